@@ -1,0 +1,36 @@
+PYTHON ?= python3
+BIN := .venv/bin
+UV := .tools/bin/uv
+
+.PHONY: run test check format pins clean
+
+run: .venv/installed  ## Start the service on SQLite, with an example model the first time
+	$(BIN)/sortal serve --example
+
+test: .venv/installed  ## Run the tests; also on PostgreSQL if SORTAL_TEST_POSTGRES_URL is set
+	$(BIN)/pytest
+
+check: .venv/installed  ## Formatting, lint and types
+	$(BIN)/ruff format --check .
+	$(BIN)/ruff check .
+	$(BIN)/mypy
+
+format: .venv/installed
+	$(BIN)/ruff format .
+	$(BIN)/ruff check --fix .
+
+pins: $(UV)  ## Rewrite requirements.txt from the ranges in pyproject.toml
+	$(UV) pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
+		--group dev pyproject.toml --output-file requirements.txt
+
+clean:
+	rm -rf .venv .tools
+
+$(UV):
+	$(PYTHON) -m venv .tools
+	.tools/bin/pip install --quiet "uv>=0.9"
+
+.venv/installed: requirements.txt pyproject.toml | $(UV)
+	$(UV) venv --quiet --allow-existing --python $(PYTHON) .venv
+	$(UV) pip install --quiet --compile-bytecode --python .venv --requirement requirements.txt --editable .
+	touch $@

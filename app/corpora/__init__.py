@@ -1,0 +1,1 @@
+"""Labelled data: reading files, storing rows and serving them to jobs."""

@@ -1,0 +1,1 @@
+"""Looking inside a version, and assessing it on other rows."""

@@ -1,0 +1,1 @@
+"""From a request's inputs to posteriors."""

@@ -1,0 +1,7 @@
+"""Run migrations on the connection that `app.migrate` has locked."""
+
+from alembic import context
+
+context.configure(connection=context.config.attributes["connection"], transactional_ddl=True)
+with context.begin_transaction():
+    context.run_migrations()

@@ -1,0 +1,1 @@
+"""The learning code. It knows nothing of HTTP, SQL or the app."""

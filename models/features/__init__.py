@@ -1,0 +1,1 @@
+"""The one path from a table's values to the numbers that classifiers see."""

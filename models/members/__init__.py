@@ -1,0 +1,1 @@
+"""Fitted classifiers as they are stored and scored: linear ones and trees."""

@@ -1,0 +1,63 @@
+"""The API calls that most tests start with."""
+
+import uuid
+
+
+def unique(stem="x"):
+    return f"{stem}-{uuid.uuid4().hex[:10]}"
+
+
+def ok(response, status=200):
+    assert response.status_code == status, response.text
+    return response.json() if response.content else None
+
+
+def refused(response, status=422):
+    """The problem document of a request that must fail."""
+    problem = ok(response, status)
+    assert response.headers["content-type"] == "application/problem+json"
+    return problem
+
+
+def send_file(api, content, filename="data.csv", **options):
+    form = {"name": unique("corpus")} | options
+    return api.post("/v1/corpora", data=form, files={"file": (filename, content)})
+
+
+def upload(api, source, **options):
+    """Make a corpus from a list of documents, a file's content or a path, and return its name."""
+    if isinstance(source, list):
+        body = {"name": unique("corpus"), "documents": source} | options
+        return ok(api.post("/v1/corpora", json=body), 201)["name"]
+    if isinstance(source, str | bytes):
+        return ok(send_file(api, source, **options), 201)["name"]
+    return ok(send_file(api, source.read_bytes(), source.name, **options), 201)["name"]
+
+
+def submit(api, corpus, **spec):
+    return api.post("/v1/jobs", json={"corpus": corpus, "model": unique("model")} | spec)
+
+
+def finished(api, job):
+    while job["status"] in ("queued", "running"):
+        job = ok(api.get(f"/v1/jobs/{job['id']}", params={"wait": 30}))
+    return job
+
+
+def train(api, corpus, **spec):
+    job = finished(api, ok(submit(api, corpus, **spec), 202))
+    assert job["status"] == "succeeded", job["error"]
+    return job
+
+
+def version_path(job):
+    return f"/v1/models/{job['model']}/versions/{job['version']}"
+
+
+def metrics(api, job):
+    return ok(api.get(f"{version_path(job)}/metrics"))
+
+
+def predict(api, job, inputs, **options):
+    body = {"inputs": inputs, "version": job["version"]} | options
+    return ok(api.post(f"/v1/models/{job['model']}/predict", json=body))["predictions"]
