@@ -1,5 +1,6 @@
 """Encoded rows."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -28,6 +29,14 @@ class Sparse(NamedTuple):
         # With 64-bit starts SciPy would widen, and so copy, the columns too.
         starts = self.starts.astype(np.int32) if len(self.columns) < 2**31 else self.starts
         return csr_array((self.values, self.columns, starts), (len(starts) - 1, self.width))
+
+    @classmethod
+    def stack(cls, parts: Sequence["Sparse"]) -> "Sparse":
+        """One below another."""
+        sizes = np.concatenate([[0], *(np.diff(part.starts) for part in parts)])
+        columns = np.concatenate([part.columns for part in parts])
+        values = np.concatenate([part.values for part in parts])
+        return cls(np.cumsum(sizes), columns, values, parts[0].width)
 
     @classmethod
     def from_scipy(cls, matrix: "csr_array") -> "Sparse":

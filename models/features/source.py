@@ -1,0 +1,75 @@
+"""A corpus prepared once, so that each fold fits its features without seeing its held-out rows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from models.arrays import Floats, Integers
+from models.features.analyser import analysers
+from models.features.counts import TermCounts, Vocabulary
+from models.features.encoder import Encoder, TableColumn, level_counts, word_blocks
+from models.features.matrix import Features
+from models.parallel import run_each
+from models.spec import TextSpec, Weighting
+from models.table import Table
+
+
+class Source:
+    def __init__(self, table: Table, text: TextSpec, weighting: Weighting) -> None:
+        self.columns = table.columns
+        self.max_features, self.weighting = text.max_features, weighting
+        readers = analysers([c.name for c in table.columns if c.kind == "text"], text)
+        calls = [(reader, table.values[reader.column], text.min_df) for reader in readers]
+        self.counts = list(run_each(TermCounts, calls))
+        self.word_blocks = word_blocks([reader.unit for reader in readers])
+
+        in_table = [column for column in table.columns if column.kind != "text"]
+        self.table: list[TableColumn] = []
+        self.cells = np.empty((table.size, len(in_table)))
+        for position, column in enumerate(in_table):
+            values, levels = table.values[column.name], None
+            if column.kind == "category":
+                levels, values = code_levels(values)
+            self.table.append(TableColumn(column.name, levels))
+            self.cells[:, position] = values
+
+    def fit(self, rows: Integers) -> "Fitted":
+        cells, table = self.cells.copy(), []
+        for column, values in zip(self.table, cells.T, strict=True):
+            if column.levels is not None:
+                codes = np.nan_to_num(values, nan=len(column.levels)).astype(np.intp)
+                seen = np.flatnonzero(
+                    np.bincount(codes[rows], minlength=len(column.levels) + 1)[:-1]
+                )
+                renumber = np.full(len(column.levels) + 1, np.nan)
+                renumber[seen] = np.arange(len(seen))
+                values[:] = renumber[codes]
+                column = TableColumn(column.name, tuple(column.levels[i] for i in seen))
+            table.append(column)
+        vocabularies = [terms.fit(rows, self.max_features, self.weighting) for terms in self.counts]
+        return Fitted(self, table, cells, vocabularies)
+
+
+@dataclass
+class Fitted:
+    source: Source
+    table: list[TableColumn]
+    cells: Floats
+    vocabularies: list[Vocabulary]
+
+    def features(self, rows: Integers) -> Features:
+        terms = [vocabulary.encode(rows) for vocabulary in self.vocabularies]
+        return Features(self.cells[rows], level_counts(self.table), terms)
+
+    def encoder(self) -> Encoder:
+        blocks = [vocabulary.block() for vocabulary in self.vocabularies]
+        return Encoder(self.source.columns, self.table, blocks)
+
+
+def code_levels(values: Sequence[str | None]) -> tuple[tuple[str, ...], Floats]:
+    """A category's levels in code-point order, and each value's position among them."""
+    levels = tuple(sorted(level for level in set(values) if level is not None))
+    codes: dict[str | None, float] = {level: i for i, level in enumerate(levels)}
+    codes[None] = np.nan
+    return levels, np.fromiter(map(codes.__getitem__, values), np.float64, len(values))
