@@ -1,0 +1,51 @@
+"""Matching column names as people retype them, and quoting names and values in messages."""
+
+import re
+import unicodedata
+from collections.abc import Collection, Iterable
+from difflib import get_close_matches
+
+from app.errors import Invalid
+
+SHOWN_ITEMS = 12
+SHOWN_CHARACTERS = 60
+
+
+def loosely(name: str) -> str:
+    """A name without its case and separators: `Pet Name`, `pet_name` and `petName` are one."""
+    return re.sub(r"[\s_.-]+", "", unicodedata.normalize("NFKC", name).casefold())
+
+
+def match(name: str, names: Collection[str]) -> str | None:
+    """The one of `names` that is meant, if that is clear."""
+    if name in names:
+        return name
+    wanted = loosely(name)
+    alike = [other for other in names if loosely(other) == wanted]
+    return alike[0] if len(alike) == 1 else None
+
+
+def require(name: str, names: Collection[str], purpose: str) -> str:
+    found = match(name, names)
+    if found is None:
+        raise Invalid(
+            "unknown_column",
+            f"No column is named {quote(name)} ({purpose}).{suggest(name, names)} "
+            f"The columns are {listing(names)}.",
+        )
+    return found
+
+
+def suggest(name: str, names: Iterable[str]) -> str:
+    close = get_close_matches(name[:SHOWN_CHARACTERS], [n[:SHOWN_CHARACTERS] for n in names], 1)
+    return f" The nearest name is {quote(close[0])}." if close else ""
+
+
+def quote(value: str) -> str:
+    return repr(value if len(value) <= SHOWN_CHARACTERS else value[:SHOWN_CHARACTERS] + "…")
+
+
+def listing(values: Iterable[str]) -> str:
+    items = list(values)
+    shown = ", ".join(map(quote, items[:SHOWN_ITEMS]))
+    return shown if len(items) <= SHOWN_ITEMS else f"{shown} and {len(items) - SHOWN_ITEMS:,} more"
