@@ -1,21 +1,21 @@
-"""Numbers as people write them. The patterns suit both Python and Polars."""
+"""Numbers as people write them. The patterns are for NFKC text, in Python or Polars."""
 
 import re
+import unicodedata
 from typing import Literal
 
 Decimal = Literal[".", ","]
 
 PLAIN = r"^[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?$"
-_GAP = "[ \u00a0\u202f\u2009]"
 _CURRENCY = "(?:(?:US|R|A|C)?[$€£¥₹₩₽]|USD|EUR|GBP|CHF)"
 
 
 def _pattern(decimal: str, thousands: str) -> str:
-    grouped = f"[1-9][0-9]{{0,2}}(?:(?:[{thousands}'’]|{_GAP})[0-9]{{3}})+"
+    grouped = f"[1-9][0-9]{{0,2}}(?:[{thousands}'’ ][0-9]{{3}})+"
     lakhs = f"[1-9][0-9]?(?:[{thousands}][0-9]{{2}})+[{thousands}][0-9]{{3}}"
     digits = f"(?:(?:{grouped}|{lakhs}|[0-9]+)(?:[{decimal}][0-9]*)?|[{decimal}][0-9]+)"
-    amount = f"(?:{_CURRENCY}{_GAP}?)?[-−]?{digits}(?:[eE][+-]?[0-9]+)?"
-    unit = f"(?:{_GAP}?(?:%|{_CURRENCY}))?"
+    amount = f"(?:{_CURRENCY} ?)?[-−]?{digits}(?:[eE][+-]?[0-9]+)?"
+    unit = f"(?: ?(?:%|{_CURRENCY}))?"
     return rf"^(?:[+−-]?{amount}{unit}|{amount}-|{_CURRENCY}?\({amount}{unit}\))$"
 
 
@@ -26,6 +26,7 @@ is_plain = re.compile(PLAIN).match
 
 def respell(cell: str, decimal: Decimal) -> str | None:
     """`1.234,5 €` as `1234.5`, or None if it is no number with this decimal mark."""
+    cell = unicodedata.normalize("NFKC", cell)
     if not _COMPILED[decimal].match(cell):
         return None
     mantissa, _, exponent = re.sub(_CURRENCY, "", cell).lower().partition("e")

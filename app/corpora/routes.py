@@ -1,3 +1,201 @@
-from fastapi import APIRouter
+"""The corpus API. Modules that need Polars are imported on first use, to keep servers small."""
+
+from typing import Annotated, Any, Literal
+
+from anyio import CapacityLimiter, to_thread
+from fastapi import APIRouter, Path, Query, Request, Response
+
+from app.corpora import service, uploads
+from app.corpora.openapi import upload_body
+from app.corpora.schemas import (
+    ClassChanges,
+    CorpusReply,
+    Erasure,
+    ErasureReply,
+    KindChanges,
+    LabelChanges,
+    Named,
+    NewCorpus,
+    ReadOptions,
+    Row,
+    TrainedVersion,
+    UploadReply,
+)
+from app.corpora.tables import CorpusVersion
+from app.db import Database
+from app.dependencies import AppDatabase, AppSettings
+from app.schemas import Page, Paging, PagingQuery
+from app.settings import Settings
 
 router = APIRouter(prefix="/v1/corpora", tags=["corpora"])
+
+CorpusName = Annotated[str, Path(examples=["tickets"])]
+VersionQuery = Annotated[int | None, Query(description="By default, the latest.")]
+DRY_RUN: dict[int | str, dict[str, Any]] = {200: {"model": UploadReply, "description": "A dry run"}}
+
+# Further uploads wait on disk, holding no thread, so that reading leaves room for predictions.
+_readers = CapacityLimiter(2)
+
+
+@router.post("", status_code=201, responses=DRY_RUN, openapi_extra=upload_body(named=Named))
+async def create_corpus(
+    request: Request, response: Response, database: AppDatabase, settings: AppSettings
+) -> UploadReply:
+    """Make a corpus from a file or from JSON documents."""
+
+    def take_in(upload: uploads.Upload) -> UploadReply:
+        from app.corpora import intake
+
+        if upload.is_form:
+            with database.read() as session:
+                service.check_name_is_free(session, upload.options(NewCorpus).name)
+        with upload.staged(NewCorpus) as staged:
+            return intake.create(database, staged, name=upload.options(NewCorpus).name)
+
+    async with uploads.receive(request, settings) as upload:
+        reply = await to_thread.run_sync(take_in, upload, limiter=_readers)
+    response.status_code = 200 if reply.dry_run else 201
+    return reply
+
+
+@router.get("")
+def list_corpora(database: AppDatabase, paging: PagingQuery) -> Page[CorpusReply]:
+    """The latest version of each corpus, newest first."""
+    with database.read() as session:
+        return _page(*service.list_corpora(session, paging), paging)
+
+
+@router.get("/{name}")
+def get_corpus(name: CorpusName, database: AppDatabase) -> CorpusReply:
+    with database.read() as session:
+        return CorpusReply.of(service.find_version(session, name=name))
+
+
+@router.delete("/{name}", status_code=204)
+def delete_corpus(name: CorpusName, database: AppDatabase) -> None:
+    """Delete every version. Models keep serving; a job that has not read its rows yet fails."""
+    with database.write() as session:
+        service.delete_corpus(session, name=name)
+
+
+@router.get("/{name}/versions")
+def list_corpus_versions(
+    name: CorpusName, database: AppDatabase, paging: PagingQuery
+) -> Page[CorpusReply]:
+    with database.read() as session:
+        return _page(*service.list_versions(session, paging, name=name), paging)
+
+
+@router.get("/{name}/versions/{version}")
+def get_corpus_version(name: CorpusName, version: int, database: AppDatabase) -> CorpusReply:
+    with database.read() as session:
+        return CorpusReply.of(service.find_version(session, name=name, version=version))
+
+
+@router.get("/{name}/rows")
+def list_rows(
+    name: CorpusName,
+    database: AppDatabase,
+    paging: PagingQuery,
+    version: VersionQuery = None,
+    label: str | None = None,
+    unlabelled: Annotated[bool | None, Query(description="Only, or none of, those rows.")] = None,
+) -> Page[Row]:
+    from app.corpora import loading
+
+    rows, total = loading.page(
+        database, paging, name=name, version=version, label=label, unlabelled=unlabelled
+    )
+    items = [Row(**row) for row in rows]
+    return Page(items=items, total=total, limit=paging.limit, offset=paging.offset)
+
+
+@router.post("/{name}/rows", status_code=201, responses=DRY_RUN, openapi_extra=upload_body())
+async def append_rows(
+    name: CorpusName,
+    request: Request,
+    response: Response,
+    database: AppDatabase,
+    settings: AppSettings,
+) -> UploadReply:
+    """Add rows, as a new version. With an `id_column`, they replace rows with the same id."""
+    reply = await _add_version(request, database, settings, name, "append")
+    response.status_code = 200 if reply.dry_run else 201
+    return reply
+
+
+@router.put("/{name}/rows", openapi_extra=upload_body())
+async def replace_rows(
+    name: CorpusName, request: Request, database: AppDatabase, settings: AppSettings
+) -> UploadReply:
+    """Replace every row, as a new version. Rows that stay keep their numbers."""
+    return await _add_version(request, database, settings, name, "replace")
+
+
+@router.patch("/{name}/columns")
+def change_kinds(name: CorpusName, body: KindChanges, database: AppDatabase) -> CorpusReply:
+    """Override the kinds of columns, as a new version."""
+    from app.corpora import edits
+
+    return CorpusReply.of(edits.set_kinds(database, name=name, kinds=body.kinds))
+
+
+@router.patch("/{name}/classes")
+def rename_classes(
+    name: CorpusName, body: ClassChanges, database: AppDatabase, settings: AppSettings
+) -> CorpusReply:
+    """Rename or merge classes, as a new version."""
+    from app.corpora import edits
+
+    return CorpusReply.of(edits.rename_classes(database, settings, name=name, renames=body.rename))
+
+
+@router.patch("/{name}/labels")
+def correct_labels(
+    name: CorpusName, body: LabelChanges, database: AppDatabase, settings: AppSettings
+) -> CorpusReply:
+    """Correct the labels of rows, as a new version."""
+    from app.corpora import edits
+
+    labels = {correction.row: correction.label for correction in body.labels}
+    return CorpusReply.of(edits.correct_labels(database, settings, name=name, corrections=labels))
+
+
+@router.post("/{name}/erase")
+def erase_rows(name: CorpusName, body: Erasure, database: AppDatabase) -> ErasureReply:
+    """Erase rows from every version, for good, and name the models that learned from them."""
+    from app.corpora import erasure
+
+    erased = erasure.erase(database, name=name, which=body)
+    with database.read() as session:
+        trained: list[tuple[str, int]] = []  # TRAINED
+    models = [TrainedVersion(model=model, version=version) for model, version in trained]
+    return ErasureReply(erased_rows=erased.rows, versions=erased.versions, models=models)
+
+
+async def _add_version(
+    request: Request,
+    database: Database,
+    settings: Settings,
+    name: str,
+    change: Literal["append", "replace"],
+) -> UploadReply:
+    def column_names() -> list[str]:
+        with database.read() as session:
+            latest = service.find_version(session, name=name)
+        return [latest.label_column, *(column["name"] for column in latest.columns)]
+
+    def take_in(upload: uploads.Upload) -> UploadReply:
+        from app.corpora import intake
+
+        with upload.staged(ReadOptions, expected) as staged:
+            return intake.add_version(database, staged, name=name, change=change)
+
+    expected = await to_thread.run_sync(column_names)
+    async with uploads.receive(request, settings) as upload:
+        return await to_thread.run_sync(take_in, upload, limiter=_readers)
+
+
+def _page(versions: list[CorpusVersion], total: int, paging: Paging) -> Page[CorpusReply]:
+    items = [CorpusReply.of(version) for version in versions]
+    return Page(items=items, total=total, limit=paging.limit, offset=paging.offset)

@@ -7,7 +7,7 @@ A part of amendments has ROW, LABEL and REMOVED, and applies to rows of earlier 
 
 import io
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
@@ -72,7 +72,7 @@ def list_parts(session: Session, corpus_id: int, first: int, last: int) -> list[
     return list(session.scalars(added.where(CorpusPart.version.between(first, last))))
 
 
-def amend(frame: pl.DataFrame, amendments: pl.DataFrame) -> pl.DataFrame:
+def _amend(frame: pl.DataFrame, amendments: pl.DataFrame) -> pl.DataFrame:
     """Apply amendments, of which a row's last counts."""
     latest = amendments.unique(ROW, keep="last").rename({LABEL: "amended"})
     joined = frame.join(latest, on=ROW, how="left", maintain_order="left")
@@ -95,14 +95,23 @@ def frames(
     parts = list_parts(session, version.corpus_id, version.base, version.number)
     if rows is not None:
         parts = [p for p in parts if numbers.is_between(p.first_row, p.last_row).any()]
-    amendments = [(p.version, read_part(session, p, None)) for p in parts if p.amends]
+
+    def read(part: CorpusPart) -> pl.DataFrame:
+        frame = read_part(session, part, None if part.amends else wanted)
+        return frame if rows is None else frame.filter(pl.col(ROW).is_in(numbers.implode()))
+
+    return assemble(parts, read)
+
+
+def assemble(
+    parts: Sequence[CorpusPart], read: Callable[[CorpusPart], pl.DataFrame]
+) -> Iterator[pl.DataFrame]:
+    """Each part of rows, as the amendments after it leave it."""
+    amendments = [(part.version, read(part)) for part in parts if part.amends]
     for part in parts:
         if not part.amends:
-            frame = read_part(session, part, wanted)
-            if rows is not None:
-                frame = frame.filter(pl.col(ROW).is_in(numbers.implode()))
-            later = [changes for number, changes in amendments if number > part.version]
-            yield amend(frame, pl.concat(later)) if later else frame
+            later = [changes for version, changes in amendments if version > part.version]
+            yield _amend(read(part), pl.concat(later)) if later else read(part)
 
 
 def gather(parts: Iterable[pl.DataFrame], wanted: Iterable[str] = ()) -> pl.DataFrame:

@@ -1,0 +1,135 @@
+"""Erasing rows from every version of a corpus: the one change that rewrites its history."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import polars as pl
+from sqlalchemy import delete, update
+from sqlalchemy.orm import Session
+
+from app import blobs
+from app.corpora import conversion, datasets, history, service, storage, values
+from app.corpora.names import require
+from app.corpora.schemas import Erasure
+from app.corpora.storage import LABEL, ROW, Tally
+from app.corpora.tables import CorpusPart, CorpusVersion
+from app.db import Database
+from app.errors import Invalid
+from models.table import Column
+
+
+@dataclass(frozen=True)
+class Erased:
+    rows: int
+    versions: list[int]  # numbers
+    trained_from: list[int]  # the ids of versions in which an erased row had a label
+
+
+def erase(database: Database, *, name: str, which: Erasure) -> Erased:
+    return history.change(database, name, lambda latest: _attempt(database, latest, which))
+
+
+def _attempt(database: Database, latest: CorpusVersion, which: Erasure) -> Erased:
+    erased: dict[CorpusPart, pl.DataFrame] = {}
+    rewritten: dict[CorpusPart, CorpusPart] = {}
+    with history.new_parts(database) as new_parts:
+        with storage.snapshot(database) as session:
+            versions = {v.number: v for v in service.all_versions(session, latest.corpus)}
+            parts = storage.list_parts(session, latest.corpus_id, 1, latest.number)
+            rows = _find_rows(session, latest, versions, parts, which)
+            is_erased = pl.col(ROW).is_in(rows.implode())
+            for part in parts:
+                if rows.is_between(part.first_row, part.last_row).any():
+                    frame = storage.read_part(session, part, None)
+                    if (gone := frame.filter(is_erased)).height:
+                        erased[part] = gone
+                    if 0 < gone.height < frame.height:
+                        rewritten[part] = storage.write_part(database, frame.filter(~is_erased))
+                        new_parts.append(rewritten[part])
+
+        held = {v: Tally() for v in versions.values()}
+        for version, tally in held.items():
+            own = [part for part in erased if version.base <= part.version <= version.number]
+            keys = storage.keys(version.columns).values()
+            for frame in storage.assemble(own, erased.__getitem__):
+                absent = [pl.lit(None).alias(key) for key in keys if key not in frame.columns]
+                tally.add(frame.with_columns(absent))
+        held = {version: tally for version, tally in held.items() if tally.labels.total()}
+
+        with database.write() as session:
+            history.claim(session, latest.corpus)
+            for version, lost in held.items():
+                tally = Tally.of(version)
+                tally.labels.subtract(lost.labels)
+                tally.missing.subtract(lost.missing)
+                tally.record(version)
+                version.warnings = []  # they may quote an erased cell
+                session.merge(version)
+            _swap_parts(session, list(erased), rewritten)
+    return Erased(
+        rows=len({row for gone in erased.values() for row in gone[ROW]}),
+        versions=sorted(version.number for version in held),
+        trained_from=[version.id for version, lost in held.items() if lost.classes],
+    )
+
+
+def _swap_parts(
+    session: Session, old: list[CorpusPart], rewritten: dict[CorpusPart, CorpusPart]
+) -> None:
+    old_blobs = [part.blob_id for part in old]
+    for part in old:
+        if new := rewritten.get(part):
+            # The part keeps its id, which is its place in the order of rows.
+            swap = update(CorpusPart).filter_by(id=part.id).values(blob_id=new.blob_id)
+            session.execute(swap)
+            blobs.publish(session, [new.blob_id])
+        else:
+            session.execute(delete(CorpusPart).filter_by(id=part.id))
+    blobs.remove(session, old_blobs)
+
+
+def _find_rows(
+    session: Session,
+    latest: CorpusVersion,
+    versions: dict[int, CorpusVersion],
+    parts: list[CorpusPart],
+    which: Erasure,
+) -> pl.Series:
+    """The numbers of the rows that match, or ever did."""
+    if which.rows:
+        return pl.Series(which.rows, dtype=pl.Int64)
+    given = latest.id_column if which.ids else which.column
+    if given is None:
+        raise Invalid("no_id_column", "The corpus has no id_column. Give column and values.")
+    ever = [n for v in versions.values() for n in (*storage.keys(v.columns), v.label_column)]
+    name = require(given, dict.fromkeys(ever), "column")
+    found = [pl.Series(dtype=pl.Int64)]
+    for part in parts:
+        version = versions[part.version]
+        if name == version.label_column:
+            key, column = LABEL, None
+        elif name in (keys := storage.keys(version.columns)) and not part.amends:
+            key, column = keys[name], datasets.find_column(version, name, "column")
+        else:
+            continue
+        frame = storage.read_part(session, part, [key])
+        found.append(frame[ROW].filter(_matches(frame[key], which.ids or which.values, column)))
+    return pl.concat(found).unique()
+
+
+def _matches(cells: pl.Series, wanted: list[str], column: dict[str, Any] | None) -> pl.Series:
+    """As typed, or as the same number, date or category."""
+    is_typed_so = cells.is_in(wanted)
+    if column is None or column["kind"] == "text":
+        return is_typed_so
+    is_quantity = column["kind"] == "number" or column["holds"] == "dates"
+    meaning = Column(
+        column["name"], "number" if is_quantity else "category", datasets.is_dated(column)
+    )
+    meant = set()
+    for value in wanted:
+        with suppress(ValueError):
+            meant.add(values.converter(meaning)(value))
+    converted = conversion.convert(cells, meaning)[0]
+    return is_typed_so | pl.Series([value is not None and value in meant for value in converted])

@@ -1,0 +1,139 @@
+"""Delimited text. Polars reads the blocks that are regular, and Python's csv module the rest."""
+
+import io
+from collections.abc import Iterable
+from itertools import islice
+from typing import TextIO
+
+import polars as pl
+
+from app.corpora.reading import grid
+from app.corpora.reading.dialects import ONE_COLUMN, Dialect, blocks, find_dialect
+from app.corpora.reading.source import (
+    BATCH_BYTES,
+    BATCH_CELLS,
+    Batches,
+    Source,
+    cells,
+    from_columns,
+    unreadable,
+)
+from app.corpora.reading.text import lines, rewind
+from app.corpora.storage import key
+
+
+def read(text: TextIO, source: Source) -> Batches:
+    dialect = find_dialect(text, source)
+    source.reading.format = "delimited"
+    source.reading.delimiter = None if dialect.delimiter == ONE_COLUMN else dialect.delimiter
+    source.reading.quotes = dialect.quoting != "none"
+
+    sample = _sample(text, dialect, source)
+    layout = grid.find_layout(sample, source)
+    starts_quoted = rewind(text).read(1) == '"'
+    source.names = _names(layout, sample[layout.first_row :], starts_quoted)
+    source.limits.check("columns", len(source.names), "The file")
+
+    above = dialect.reader(lines(rewind(text), source))
+    for _ in islice(above, layout.first_row):
+        pass
+    short_lines: list[int] = []
+    batches = _batches(text, dialect, source, above.line_num, short_lines)
+    yield from grid.data_rows(batches, layout, source)
+    if short_lines:
+        source.warnings.append(
+            f"Some rows have fewer than {len(source.names)} cells, the first at line "
+            f"{short_lines[0]}. Their last columns were read as missing."
+        )
+
+
+def _sample(text: TextIO, dialect: Dialect, source: Source) -> list[list[str]]:
+    wanted = grid.SAMPLE_ROWS + (source.options.skip_rows or 0)
+    rows, size = [], 0
+    for row in islice(dialect.reader(lines(rewind(text), source)), wanted):
+        source.limits.check("columns", len(row), "The file")
+        rows.append(row)
+        size += sum(map(len, row))
+        if size > BATCH_BYTES and len(rows) > 3:
+            break
+    if rows and rows[0] and rows[0][0].lower() in ("sep=", f"sep={dialect.delimiter}"):
+        rows[0] = []
+    return rows
+
+
+def _names(layout: grid.Layout, sample: list[list[str]], starts_quoted: bool) -> list[str]:
+    body = [row for row in sample if any(row)]
+    if layout.header is None:
+        widths = [len(row) for row in body]
+        return [""] * max(widths, key=widths.count)
+    # R's write.table puts no name, not even an empty one, above the row names.
+    if body and all(len(row) == len(layout.header) + 1 for row in body):
+        firsts = [row[0] for row in body]
+        is_counted = firsts == [str(number + 1) for number in range(len(body))]
+        is_r = is_counted or (starts_quoted and len(set(firsts)) == len(body))
+        if is_r and any(row[-1] for row in body):
+            return ["", *layout.header]
+    return layout.header
+
+
+def _batches(
+    text: TextIO, dialect: Dialect, source: Source, line: int, short_lines: list[int]
+) -> Batches:
+    if not dialect.is_regular:
+        yield from _row_by_row(lines(text, source), dialect, source, line, short_lines)
+        return
+    for block in blocks(text, source):
+        data = block.encode()
+        line_ends = data.count(b"\n")
+        frame = _whole_block(data, line_ends, dialect.delimiter, len(source.names))
+        if frame is None:
+            rows = io.StringIO(block, newline="")
+            yield from _row_by_row(rows, dialect, source, line, short_lines)
+        else:
+            yield cells(frame)
+        line += line_ends
+
+
+def _whole_block(data: bytes, line_ends: int, delimiter: str, width: int) -> pl.DataFrame | None:
+    """The block's rows, or None unless each has exactly `width` cells."""
+    if line_ends * width > 4 * len(data):
+        return None  # padding so many short rows at once could exhaust memory
+    header = delimiter.join(map(key, range(width))) + "\n"
+    try:
+        frame = pl.read_csv(header.encode() + data, separator=delimiter, infer_schema=False)
+    except pl.exceptions.PolarsError:
+        return None
+    if frame.width != width:
+        return None
+    # A short row leaves its last cell null, so only then need delimiters be counted.
+    if frame[:, -1].has_nulls():
+        quoted = pl.sum_horizontal(pl.all().str.count_matches(delimiter, literal=True).sum())
+        between = data.count(delimiter.encode()) - (b'"' in data and frame.select(quoted).item())
+        if between != frame.height * (width - 1):
+            return None
+    return frame
+
+
+def _row_by_row(
+    text: Iterable[str], dialect: Dialect, source: Source, line: int, short_lines: list[int]
+) -> Batches:
+    width, reader = len(source.names), dialect.reader(text)
+    flat: list[str] = []
+    size = 0
+    for row in reader:
+        if len(row) != width:
+            if any(cell.strip() for cell in row[width:]):
+                raise unreadable(
+                    f"Line {line + reader.line_num} has {len(row)} cells where the table has "
+                    f"{width}. Put quotes around cells that hold {dialect.delimiter!r}, or correct "
+                    "the options delimiter, header or skip_rows."
+                )
+            if len(row) < width and not short_lines and "".join(row).strip() not in ("", "```"):
+                short_lines.append(line + reader.line_num)
+            row = (row + [""] * width)[:width]
+        flat += row
+        size += sum(map(len, row))
+        if size > BATCH_BYTES or len(flat) > BATCH_CELLS:
+            yield from_columns([flat[column::width] for column in range(width)])
+            flat, size = [], 0
+    yield from_columns([flat[column::width] for column in range(width)])

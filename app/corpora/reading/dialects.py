@@ -1,0 +1,156 @@
+"""How a delimited file separates and quotes its cells."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import Any, Literal, TextIO
+
+import polars as pl
+
+from app.corpora.limits import too_long
+from app.corpora.names import match
+from app.corpora.reading.grid import SAMPLE_ROWS
+from app.corpora.reading.source import BATCH_BYTES, Source, unreadable
+from app.corpora.reading.text import lines, rewind
+
+DELIMITERS = "\t;|,"  # on a tie the rarest in ordinary text wins
+ONE_COLUMN = "\x1f"
+SAMPLE_CHARACTERS = 1 << 19
+
+Quoting = Literal["standard", "backslash", "none", "careless"]
+_SETTINGS: dict[Quoting, dict[str, Any]] = {
+    "standard": {"strict": True},
+    "backslash": {"strict": True, "escapechar": "\\", "doublequote": False},
+    "none": {"quoting": csv.QUOTE_NONE},
+    "careless": {},
+}
+
+
+@dataclass(frozen=True)
+class Dialect:
+    delimiter: str
+    quoting: Quoting = "standard"
+    is_regular: bool = False  # every line is RFC 4180, so blocks can go to Polars
+
+    def reader(self, text: Iterable[str]) -> Any:
+        settings = _SETTINGS[self.quoting]
+        return csv.reader(text, delimiter=self.delimiter, skipinitialspace=True, **settings)
+
+
+def find_dialect(text: TextIO, source: Source) -> Dialect:
+    csv.field_size_limit(max(csv.field_size_limit(), source.longest_record))
+    sample = rewind(text).read(SAMPLE_CHARACTERS)
+    declared = re.match(r'"?sep=(.)"?[,;\t]*[\r\n]', sample, re.IGNORECASE)
+    delimiter = source.options.delimiter or (declared and declared[1]) or _delimiter(sample, source)
+    if not delimiter.isascii() or delimiter in '"\\':
+        raise unreadable(f"Cells cannot be separated by {delimiter!r}. Save the file with commas.")
+    dialect = Dialect(delimiter)
+    quotes = source.options.quotes
+    if quotes is False or (quotes is None and _has_literal_quotes(text, dialect, source)):
+        return replace(dialect, quoting="none")
+    if all(_is_regular(block, delimiter) for block in blocks(rewind(text), source)):
+        return replace(dialect, is_regular=delimiter != " ")
+    return _irregular(text, dialect, source)
+
+
+def _widths(sample: str, dialect: Dialect) -> list[int]:
+    rows = islice(dialect.reader(io.StringIO(sample, newline="")), SAMPLE_ROWS)
+    return [len(row) for row in rows if any(cell.strip() for cell in row)] or [1]
+
+
+def _delimiter(sample: str, source: Source) -> str:
+    """The one that splits most rows into the same number of cells."""
+    first_line = re.split("[\r\n]", sample, maxsplit=1)[0].strip('" ')
+    if len(source.expected) == 1 and match(first_line, source.expected):
+        return ONE_COLUMN
+    shares, in_first_row = {}, []
+    for delimiter in DELIMITERS:
+        widths = _widths(sample, Dialect(delimiter, "careless"))
+        split = Counter(width for width in widths if width > 1)
+        shares[delimiter] = max(split.values(), default=0) / len(widths)
+        in_first_row += [delimiter] * (widths[0] > 1)
+    best = max(shares, key=shares.__getitem__)
+    if shares[best] > 0.5 or (shares[best] and len(sample) < 1000):
+        return best
+    return max(in_first_row, key=shares.__getitem__, default=ONE_COLUMN)
+
+
+def blocks(text: TextIO, source: Source) -> Iterator[str]:
+    """Runs of whole rows, cut at line ends outside quotes. Irregular quoting cuts them anywhere."""
+    while block := text.read(BATCH_BYTES):
+        pieces, quotes, size = [block], block.count('"'), 0
+        for line in lines(text, source):
+            pieces.append(line)
+            quotes += line.count('"')
+            size += len(line)
+            if quotes % 2 == 0 or size > source.longest_record:
+                break
+        yield "".join(pieces)
+
+
+def _is_regular(block: str, delimiter: str) -> bool:
+    if '"' not in block and "\r" not in block:
+        return True
+    mark = rf"\x{ord(delimiter):02x}"
+    cell = rf'(?:"(?:[^"]|"")*"|[^"\r\n{mark}]*)'
+    # Polars' patterns run in linear time, and release the GIL.
+    return bool(pl.Series([block]).str.contains(rf"\A(?:{cell}(?:{mark}|\r?\n))*{cell}\z").item())
+
+
+def _has_literal_quotes(text: TextIO, dialect: Dialect, source: Source) -> bool:
+    """Tab-separated files often quote nothing, and two stray quotes would swallow rows between."""
+    if dialect.delimiter != "\t":
+        return False
+    widths, has_stray = set(), False
+    for line in filter(str.strip, lines(rewind(text), source)):
+        widths.add(line.count("\t"))
+        if len(widths) > 1:
+            return False
+        has_stray = has_stray or line.count('"') % 2 == 1
+    return has_stray
+
+
+def _irregular(text: TextIO, dialect: Dialect, source: Source) -> Dialect:
+    """The first way of quoting that makes sense of the whole file."""
+    reader, last_good = dialect.reader(lines(rewind(text), source)), 0
+    try:
+        for _ in reader:
+            last_good = reader.line_num
+        return dialect
+    except csv.Error as error:
+        failure = str(error)
+    others: list[Quoting] = ["backslash", "none", "careless"]
+    for quoting in others:
+        other = replace(dialect, quoting=quoting)
+        if not (quoting == "none" and source.options.quotes) and _fits(text, other, source):
+            return other
+    if "field limit" in failure:
+        place = f"Line {last_good + 1}, unless a quote there is never closed,"
+        raise too_long(place, source.longest_record, source.limits.max_document_chars)
+    raise unreadable(
+        f"The row at line {last_good + 1} has a quote that is not closed, or text after a closing "
+        'quote. Write a quote inside a cell as "", or send quotes=false if the file quotes nothing.'
+    )
+
+
+def _fits(text: TextIO, dialect: Dialect, source: Source) -> bool:
+    reader = dialect.reader(lines(rewind(text), source))
+    widths, quoted, count = Counter[int](), 0, 0
+    try:
+        for count, row in enumerate(reader, 1):
+            if dialect.quoting == "careless" and (reader.line_num > count or _runs_on(row)):
+                return False
+            widths[len(row)] += any(row)
+            quoted += any(cell[:1] == '"' == cell[-1:] for cell in row)
+    except csv.Error:
+        return False
+    is_even = max(+widths, default=0) == widths.most_common(1)[0][0]
+    return is_even and (dialect.quoting != "none" or quoted < count / 2)
+
+
+def _runs_on(row: list[str]) -> bool:
+    return bool(row) and row[-1].endswith("\n")

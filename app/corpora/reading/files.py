@@ -1,0 +1,92 @@
+"""Tell a file's format from its content, since names mislead, and hand it to its reader."""
+
+import gzip
+import re
+import tempfile
+import zipfile
+import zlib
+from typing import IO, BinaryIO
+
+from app.corpora.reading import delimited, documents, parquet, records, workbook
+from app.corpora.reading.source import Batches, Source, unreadable
+from app.corpora.reading.text import check_is_text, open_text, rewind
+from app.corpora.schemas import Format
+
+COPY_BYTES = 1 << 20
+START_CHARACTERS = 1 << 14
+GZIP, ZIP, PARQUET, OLD_EXCEL = b"\x1f\x8b", b"PK", b"PAR1", b"\xd0\xcf\x11\xe0"
+OTHER_PACKINGS = (b"BZh91AY", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"7z\xbc\xaf", b"Rar!")
+_DAMAGED = (EOFError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile, NotImplementedError)
+
+
+def read(file: BinaryIO, source: Source) -> Batches:
+    try:
+        yield from _read(file, source)
+    except _DAMAGED as error:
+        raise unreadable(
+            f"The file cannot be unpacked ({error}). Save and send it again."
+        ) from None
+
+
+def _read(file: BinaryIO, source: Source) -> Batches:
+    file.seek(0)
+    magic = file.read(8)
+    file.seek(0)
+    if magic.startswith(GZIP):
+        with gzip.open(file) as packed:
+            yield from _unpack(packed, "gzip", source)
+    elif magic.startswith((ZIP + b"\3\4", ZIP + b"\5\6")):
+        with zipfile.ZipFile(file) as archive:
+            yield from _read_zip(file, archive, source)
+    elif magic.startswith((PARQUET + b"\x15", PARQUET + b"\x19")):
+        yield from parquet.read(file, source)
+    elif magic.startswith(OLD_EXCEL):
+        raise unreadable("This is an xls or password-protected workbook. Save it as xlsx or CSV.")
+    elif magic.startswith(OTHER_PACKINGS):
+        raise unreadable("The file is compressed, but not with gzip or zip. Unpack it first.")
+    else:
+        with open_text(file, source) as text:
+            start = rewind(text).read(START_CHARACTERS)
+            check_is_text(start)
+            match source.options.format or _text_format(start):
+                case "delimited":
+                    yield from delimited.read(text, source)
+                case "fasttext":
+                    yield from documents.read_fasttext(text, source)
+                case _:
+                    yield from records.read(text, source)
+
+
+def _text_format(start: str) -> Format:
+    if re.match(r'\s*(\{\s*["}]|\[\s*(\{|\[|\]\s*$|"[^"\n]*"\s*[,\]]))', start):
+        return "json"
+    lines = [line for line in start.splitlines()[:20] if line.strip()]
+    tagged = sum(bool(documents.TAG.search(line)) for line in lines)
+    has_header = not documents.TAG.search(lines[0]) and re.search("[,;\t|]", lines[0])
+    return "fasttext" if tagged > len(lines) / 2 and not has_header else "delimited"
+
+
+def _read_zip(file: BinaryIO, archive: zipfile.ZipFile, source: Source) -> Batches:
+    # zipfile stops at the declared sizes, so they can be trusted.
+    entries = documents.visible_files(archive)
+    source.limits.check("unpacked_bytes", sum(e.file_size for e in archive.infolist()), "The zip")
+    if any(entry.flag_bits & 1 for entry in entries):
+        raise unreadable("The zip is protected by a password. Pack it again without one.")
+    if any(entry.filename.startswith("xl/workbook.") for entry in entries):
+        yield from workbook.read(file, archive, source)
+    elif len(entries) == 1:
+        with archive.open(entries[0]) as packed:
+            yield from _unpack(packed, "zip", source)
+    else:
+        yield from documents.read_folders(archive, source)
+
+
+def _unpack(packed: gzip.GzipFile | IO[bytes], compression: str, source: Source) -> Batches:
+    if source.reading.compression:
+        raise unreadable("The file is compressed twice. Unpack it once and send it again.")
+    source.reading.compression = compression
+    with tempfile.TemporaryFile() as file:
+        while block := packed.read(COPY_BYTES):
+            file.write(block)
+            source.limits.check("unpacked_bytes", file.tell(), "Unpacked, the file")
+        yield from _read(file, source)

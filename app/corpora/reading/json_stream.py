@@ -1,0 +1,110 @@
+"""JSON a value at a time, so that an array of any length is read in little memory."""
+
+import json
+import re
+from collections.abc import Callable, Iterator
+from typing import Any, TextIO
+
+from app.corpora.limits import too_long
+from app.corpora.reading.source import Source
+from app.errors import Invalid
+
+READ_CHARACTERS = 1 << 20
+_next_character = re.compile(r"[^ \t\r\n\ufeff]").search
+
+
+class JsonStream:
+    """Numbers come back as the strings they were typed as, so `1.0` and `1` stay apart."""
+
+    def __init__(self, text: TextIO, source: Source, constant: Callable[[str], Any]) -> None:
+        self.text, self.source = text, source
+        self.buffer, self.at, self.lines_before = "", 0, 0
+        self.decode = json.JSONDecoder(
+            parse_float=str, parse_int=str, parse_constant=constant, strict=False
+        ).raw_decode
+
+    def peek(self) -> str:
+        """The next character that is not white space, or "" at the end."""
+        while not (found := _next_character(self.buffer, self.at)):
+            self.at = len(self.buffer)
+            if not self._read_more():
+                return ""
+        self.at = found.start()
+        return found[0]
+
+    def accept(self, character: str) -> bool:
+        is_next = self.peek() == character
+        self.at += is_next
+        return is_next
+
+    def holds_records(self) -> bool:
+        """Whether the next value is an array of objects or of arrays."""
+        if self.peek() != "[":
+            return False
+        if len(self.buffer) - self.at < 1000:
+            self._read_more()
+        inner = _next_character(self.buffer, self.at + 1)
+        return inner is not None and inner[0] in "{["
+
+    def value(self) -> Any:
+        self.peek()
+        while True:
+            try:
+                value, end = self.decode(self.buffer, self.at)
+            except json.JSONDecodeError as error:
+                is_cut = error.pos > len(self.buffer) - 20 or error.msg.startswith("Unterminated")
+                offset = error.pos - self.at
+                if not (is_cut and self._read_more()):
+                    raise self.error(error.msg.removesuffix(" at"), offset) from None
+            except RecursionError:
+                raise self.too_deep() from None
+            else:
+                # A number at the very end may go on.
+                if end < len(self.buffer) - 2 or not self._read_more():
+                    self.at = end
+                    return value
+
+    def items(self) -> Iterator[Any]:
+        for _ in self._entries("[", "]"):
+            yield self.value()
+
+    def members(self) -> Iterator[str]:
+        """An object's keys. The caller reads each value before asking for the next key."""
+        for _ in self._entries("{", "}"):
+            name = self.value() if self.peek() == '"' else None
+            if name is None or not self.accept(":"):
+                raise self.error("Expecting a name in double quotes, and a colon")
+            yield name
+
+    def _entries(self, opening: str, closing: str) -> Iterator[None]:
+        if not self.accept(opening):
+            raise self.error(f"Expecting {opening!r}")
+        while not self.accept(closing):
+            yield
+            if not self.accept(",") and self.peek() != closing:
+                raise self.error(f"Expecting ',' or {closing!r}")
+
+    def _read_more(self) -> bool:
+        pending = len(self.buffer) - self.at
+        if pending > self.source.longest_record:
+            raise too_long(f"Line {self.line}", pending, self.source.limits.max_document_chars)
+        more = self.text.read(max(READ_CHARACTERS, pending))
+        if more:
+            self.lines_before = self.line - 1
+            self.buffer, self.at = self.buffer[self.at :] + more, 0
+        return bool(more)
+
+    @property
+    def line(self) -> int:
+        return self.lines_before + self.buffer.count("\n", 0, self.at) + 1
+
+    def error(self, cause: str, offset: int = 0) -> Invalid:
+        self.at += offset
+        return Invalid("invalid_json", f"The JSON is not valid at line {self.line}: {cause}.")
+
+    def too_deep(self) -> Invalid:
+        return Invalid(
+            "too_deep",
+            f"The JSON at line {self.line} is nested deeper than the limit of "
+            f"{self.source.limits.max_json_depth}. Flatten it, or raise SORTAL_MAX_JSON_DEPTH.",
+        )

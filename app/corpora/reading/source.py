@@ -1,0 +1,62 @@
+"""What the reader of each format is given, and what it gives back."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from app.corpora.limits import CorpusLimits
+from app.corpora.schemas import Reading, ReadOptions
+from app.corpora.storage import key
+from app.errors import Invalid
+
+# A batch ends at whichever comes first, so memory does not grow with the file.
+BATCH_BYTES = 4 << 20
+BATCH_CELLS = 500_000
+
+Batches = Iterator[pl.DataFrame]
+
+
+@dataclass
+class Source:
+    """A file being read. A reader yields `cells` and fills in the rest as it learns it."""
+
+    options: ReadOptions
+    limits: CorpusLimits
+    expected: Sequence[str] = ()  # names that the file should have, which give its header away
+    names: list[str] = field(default_factory=list)  # "" for a column that has none
+    reading: Reading = field(default_factory=Reading)
+    warnings: list[str] = field(default_factory=list)
+
+    def leave_out(self, reason: str, rows: int) -> None:
+        if rows:
+            self.reading.left_out[reason] = self.reading.left_out.get(reason, 0) + rows
+
+    @property
+    def longest_record(self) -> int:
+        """Characters past which a row is refused unread. Escapes can make a document 12 times."""
+        return BATCH_BYTES + 12 * self.limits.max_document_chars
+
+
+def cells(frame: pl.DataFrame) -> pl.DataFrame:
+    """String columns, named by position, without outer white space and null where empty."""
+    trimmed = pl.all().str.strip_chars()
+    frame = frame.select(trimmed).select(pl.when(pl.all() != "").then(pl.all()))
+    return frame.rename({name: key(position) for position, name in enumerate(frame.columns)})
+
+
+def from_columns(columns: Sequence[Sequence[str | None]]) -> pl.DataFrame:
+    series = [pl.Series(key(i), column, pl.String) for i, column in enumerate(columns)]
+    return cells(pl.DataFrame(series))
+
+
+def unreadable(detail: str) -> Invalid:
+    return Invalid("unreadable_file", detail)
+
+
+def multi_label(place: str) -> Invalid:
+    return Invalid(
+        "multi_label",
+        f"This is a multi-label file: {place}. One label a row is supported. Keep one label for "
+        "each row, or make a corpus of yes and no for each label.",
+    )
