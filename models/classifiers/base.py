@@ -1,19 +1,20 @@
 """What a learning method provides. Folds, grids, selection and calibration are done for it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Generic, TypeVar
+
+import numpy as np
 
 from models.arrays import Floats, Integers
 from models.features.matrix import Features
 from models.members.base import Member
-from models.spec import Method, Metric, Options, Weighting
+from models.progress import Tick as Tick
+from models.spec import Method, Metric, Options, TextSpec, Weighting
+from models.table import Column
 
 Params = TypeVar("Params", bound=Options)
-
-# Told the share of some piece of work that is done, from 0 to 1.
-Tick = Callable[[float], None]
 
 
 @dataclass(slots=True)
@@ -26,6 +27,16 @@ class Sample:
     weights: Floats  # float64, with mean 1; all ones unless classes are weighted
     units: Integers  # int32, 0 up without gaps; copies and groups share one, and stay together
     seed: int
+
+    def class_totals(self) -> Floats:
+        """The weight of each class's rows."""
+        return np.bincount(self.labels, self.weights, len(self.classes)).astype(np.float64)
+
+    def class_weights(self) -> Floats:
+        """The weight of one row of each class; 1 for a class with none."""
+        weights = np.ones(len(self.classes))
+        weights[self.labels] = self.weights
+        return weights
 
 
 @dataclass(slots=True)
@@ -55,13 +66,19 @@ class Learner(ABC, Generic[Params]):
     main: ClassVar[str]
     metric: ClassVar[Metric]
     weighting: ClassVar[Weighting]
+    gives_probabilities: ClassVar[bool] = False  # as its members do
     method: ClassVar[Method] = "cv"  # "oob" promises `Fit.out_of_bag`
 
     def __init__(self, params: Params) -> None:
         self.params = params
 
-    def check(self, *, has_text: bool, has_table: bool, classes: Sequence[str]) -> None:
+    def check(self, *, columns: Sequence[Column], classes: Sequence[str], text: TextSpec) -> None:
         """Raise LearningError if a setting does not apply. Runs before the job is queued."""
+
+    def priors(self, sample: Sample) -> Floats:
+        """The posteriors of a row that holds no evidence."""
+        totals = sample.class_totals()
+        return np.asarray(totals / totals.sum())
 
     @abstractmethod
     def untuned(self, sample: Sample) -> Any:

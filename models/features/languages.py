@@ -5,35 +5,22 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 
 import Stemmer
+import stopwords
 
 from models.errors import LearningError
 from models.features.tokens import SPACELESS, Stream, normalise, roles, tokenise
-
-# Snowball knows its languages by name and by code; the stop-word lists know them by code alone.
-CODES = {
-    "arabic": "ar", "armenian": "hy", "basque": "eu", "catalan": "ca", "chinese": "zh",
-    "czech": "cs", "danish": "da", "dutch": "nl", "english": "en", "esperanto": "eo",
-    "estonian": "et", "finnish": "fi", "french": "fr", "german": "de", "greek": "el",
-    "hindi": "hi", "hungarian": "hu", "indonesian": "id", "irish": "ga", "italian": "it",
-    "japanese": "ja", "korean": "ko", "lithuanian": "lt", "norwegian": "no", "persian": "fa",
-    "polish": "pl", "portuguese": "pt", "romanian": "ro", "russian": "ru", "spanish": "es",
-    "swedish": "sv", "thai": "th", "turkish": "tr", "ukrainian": "uk", "vietnamese": "vi",
-}  # fmt: skip
 
 
 def stop_words(asked: str | Sequence[str] | None) -> tuple[str, ...]:
     """The words themselves, tokenised. A model stores them, so a list's later edits leave it be."""
     if isinstance(asked, str):
-        import stopwordsiso  # reads every language's list
-
-        code = CODES.get(asked.lower(), asked.lower())
-        if not stopwordsiso.has_lang(code):
+        if _language(asked) not in stopwords.languages():
             raise LearningError(
                 "invalid_setting",
                 f"text.stop_words: there is no list for {asked!r}. Send the words themselves, or "
-                f"one of: {', '.join(sorted(stopwordsiso.langs()))}.",
+                f"one of: {', '.join(stopwords.languages())}.",
             )
-        asked = list(stopwordsiso.stopwords(code))
+        asked = stopwords.get_stopwords(_language(asked))
     if not asked:
         return ()
     return tuple(
@@ -47,14 +34,17 @@ def stem_language(asked: str | bool | None, stop_words: str | Sequence[str] | No
         return None
     if asked is True:
         asked = stop_words if isinstance(stop_words, str) else "english"
-    known = Stemmer.algorithms()
-    for name in known:
-        if asked.lower() in (name, CODES.get(name)):
-            return str(name)
-    raise LearningError(
-        "invalid_setting",
-        f"text.stem: there is no stemmer for {asked!r}. Choose one of: {', '.join(known)}.",
-    )
+    if _language(asked) not in Stemmer.algorithms():
+        raise LearningError(
+            "invalid_setting",
+            f"text.stem: there is no stemmer for {asked!r}. "
+            f"Choose one of: {', '.join(Stemmer.algorithms())}.",
+        )
+    return _language(asked)
+
+
+def _language(name_or_code: str) -> str:
+    return str(stopwords.LANGUAGE_MAPPING.get(name_or_code.lower(), name_or_code.lower()))
 
 
 def reduce_words(tokens: Stream, stops: tuple[str, ...], language: str | None) -> Stream:

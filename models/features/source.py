@@ -11,14 +11,14 @@ from models.features.counts import TermCounts, Vocabulary
 from models.features.encoder import Encoder, TableColumn, level_counts, word_blocks
 from models.features.matrix import Features
 from models.parallel import run_each
-from models.spec import TextSpec, Weighting
+from models.spec import TextSpec
 from models.table import Table
 
 
 class Source:
-    def __init__(self, table: Table, text: TextSpec, weighting: Weighting) -> None:
+    def __init__(self, table: Table, text: TextSpec) -> None:
         self.columns = table.columns
-        self.max_features, self.weighting = text.max_features, weighting
+        self.max_features, self.weighting = text.max_features, text.weighting or "count"
         readers = analysers([c.name for c in table.columns if c.kind == "text"], text)
         calls = [(reader, table.values[reader.column], text.min_df) for reader in readers]
         self.counts = list(run_each(TermCounts, calls))

@@ -10,10 +10,11 @@ import numpy as np
 from models.arrays import Integers, kernel
 
 # What a code point does to the token around it.
-GAP, LETTER, SPACELESS, SIGN, MARK, FLAG, JOINER, DROPPED = range(8)
+GAP, LETTER, SPACELESS, SIGN, MARK, FLAG, EMOJI_STYLE, JOINER, DROPPED = range(9)
 
 SPACE = ord(" ")
 ZERO_WIDTH_JOINER = 0x200D
+FIRST_SYMBOL = 0x2100  # past the punctuation
 
 SPACELESS_SCRIPTS = (
     (0x0E00, 0x0EFF),  # Thai, Lao
@@ -76,6 +77,7 @@ def roles() -> Integers:
     table[0x1F1E6:0x1F200] = FLAG  # two of these letters make a flag
     table[0x1F3FB:0x1F400] = table[0xE0020:0xE0080] = MARK  # skin tones, regional flags' tags
     table[0xFE00:0xFE10] = table[0xE0100:0xE01F0] = DROPPED  # they only choose a glyph
+    table[0xFE0F] = EMOJI_STYLE
     table[0x200B] = GAP
     table[ZERO_WIDTH_JOINER] = JOINER
     return table
@@ -102,6 +104,10 @@ def _space_tokens(
         for point in points[start : start + lengths[document]]:
             role = np.int64(roles[point])
             if role != LETTER or previous != LETTER:
+                if role == EMOJI_STYLE:
+                    # After a symbol it only picks a glyph; elsewhere it is what is left of an emoji.
+                    styles = previous == SIGN and spaced[size - 1] >= FIRST_SYMBOL
+                    role = DROPPED if styles else SIGN
                 if role == JOINER and previous == SIGN:
                     previous = JOINER
                 if role >= JOINER:

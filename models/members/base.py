@@ -1,7 +1,9 @@
 """What a fitted classifier promises, whatever its family."""
 
+from collections.abc import Sequence
 from typing import Any, ClassVar, NamedTuple, Protocol, Self
 
+import numpy as np
 from numpy.typing import NDArray
 
 from models.arrays import Floats, Integers
@@ -16,6 +18,16 @@ class Contributions(NamedTuple):
     base: Floats  # (classes,)
     features: Integers  # distinct feature numbers
     amounts: Floats  # (features, classes)
+
+    @classmethod
+    def merged(
+        cls, base: Floats, features: Sequence[Integers], amounts: Sequence[Floats]
+    ) -> "Contributions":
+        """From pieces in which a feature may appear more than once."""
+        distinct, places = np.unique(np.concatenate(features), return_inverse=True)
+        totals = np.zeros((len(distinct), len(base)))
+        np.add.at(totals, places, np.concatenate(amounts))
+        return cls(base, distinct, totals)
 
 
 class Member(Protocol):
@@ -39,3 +51,12 @@ class Member(Protocol):
 
     def check(self, shape: Features, classes: int) -> None:
         """Raise ValueError unless kernels can safely score features shaped like `shape`."""
+
+
+def within(arrays: Arrays, prefix: str) -> Arrays:
+    return {name[len(prefix) :]: array for name, array in arrays.items() if name.startswith(prefix)}
+
+
+def require(array: NDArray[Any], dtype: type, shape: tuple[int, ...]) -> None:
+    if array.dtype != dtype or array.shape != shape or not np.isfinite(array).all():
+        raise ValueError(f"expected finite {np.dtype(dtype)} numbers of shape {shape}")

@@ -1,0 +1,45 @@
+"""Put a decision's fitted members together into a model."""
+
+import numpy as np
+
+from models.blend import Blend
+from models.features.encoder import Encoder
+from models.members.base import Member
+from models.members.linear import Linear
+from models.model import Model
+from models.validation.calibration import SOFTENING
+from models.validation.record import Record
+from models.validation.selection import Decision
+
+
+def assemble(
+    algorithm: str,
+    classes: list[str],
+    encoder: Encoder,
+    decision: Decision,
+    members: list[Member],
+    record: Record,
+) -> Model:
+    priors, calibrator = decision.priors, decision.calibrator
+    if calibrator is None:
+        blend = Blend(members, [1.0], np.zeros(len(classes)), np.zeros(len(classes)), priors)
+    else:
+        members, weights = _merged(members, calibrator.weights.tolist())
+        blend = Blend(members, weights, calibrator.bias, SOFTENING * priors, priors)
+    given = record.posteriors[np.arange(len(record.held_rows)), record.held_labels]
+    return Model(algorithm, classes, encoder, blend, np.sort(given))
+
+
+def _merged(members: list[Member], weights: list[float]) -> tuple[list[Member], list[float]]:
+    """Linear members add up to one, which is then as quick to score as any of them."""
+    pairs = list(zip(members, weights, strict=True))
+    for presence in (False, True):
+        alike = [
+            (member, weight)
+            for member, weight in pairs
+            if isinstance(member, Linear) and member.presence == presence and member.zeros is None
+        ]
+        if len(alike) > 1:
+            others = [pair for pair in pairs if not any(pair[0] is member for member, _ in alike)]
+            pairs = [(Linear.weighted_sum(*zip(*alike, strict=True)), 1.0), *others]
+    return [member for member, _ in pairs], [weight for _, weight in pairs]

@@ -1,0 +1,1 @@
+"""Logistic regression, binary or multinomial, with glmnet's penalty."""

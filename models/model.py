@@ -1,0 +1,75 @@
+"""A trained version: features, a blend, and what is needed to make sets of classes."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from models.arrays import Booleans, Floats
+from models.blend import Blend, blank_rows
+from models.errors import LearningError
+from models.features.encoder import Encoder, wordless
+from models.features.matrix import Features
+from models.table import Column, Table
+
+
+class Posteriors(NamedTuple):
+    probabilities: Floats  # (rows, classes)
+    warnings: dict[int, list[str]]  # by row, for the rows that have any
+    features: Features
+    blank: Booleans  # the rows that the priors answered for lack of any known word
+    unknown_terms: int  # in the first text block, over all rows
+
+
+@dataclass
+class Model:
+    algorithm: str
+    classes: list[str]
+    encoder: Encoder
+    blend: Blend
+    # The posterior that each held-out row gave its true class, sorted. Empty without validation.
+    conformity: Floats
+
+    @property
+    def columns(self) -> list[Column]:
+        return self.encoder.columns
+
+    @cached_property
+    def nbytes(self) -> int:
+        members = [array for member in self.blend.members for array in member.state()[1].values()]
+        texts = [array for text in self.encoder.texts for array in (text.idf, text.table.slots)]
+        spelt = sum(text.lines.__sizeof__() for text in self.encoder.texts)
+        levels = 150 * int(self.encoder.levels.sum())  # a string and a dictionary entry each
+        return spelt + levels + sum(array.nbytes for array in (*members, *texts, self.conformity))
+
+    def predict(self, table: Table) -> Posteriors:
+        features, unseen, unknown_terms = self.encoder.encode(table)
+        blank = blank_rows(features, self.encoder.word_blocks)
+        no_word = wordless(features, self.encoder.word_blocks) if self.encoder.table else blank
+        warnings: dict[int, list[str]] = {}
+        for row in no_word.nonzero()[0].tolist():
+            source = "the class priors" if blank[row] else "the other columns"
+            warnings[row] = [f"The text has no known word, so the answer comes from {source}."]
+        for row, column in unseen:
+            warnings.setdefault(row, []).append(
+                f"The category {table.values[column][row][:80]!r} in column {column!r} was unseen "
+                "in training, so it counts as missing."
+            )
+        probabilities = self.blend.probabilities(features, blank)
+        return Posteriors(probabilities, warnings, features, blank, unknown_terms)
+
+    def class_sets(self, probabilities: Floats, coverage: float) -> Booleans:
+        """For each row, classes among which the true one lies with probability `coverage`."""
+        if not len(self.conformity):
+            raise LearningError(
+                "not_validated",
+                "coverage needs held-out predictions, and this version was trained with "
+                "validation 'none'. Train it again with validation.",
+            )
+        allowed_misses = int((1 - coverage) * (len(self.conformity) + 1) + 1e-9)
+        threshold = self.conformity[allowed_misses - 1] if allowed_misses else 0.0
+        # The tolerance keeps a tree's equal posteriors together, though stored in single precision.
+        sets = probabilities >= threshold * (1 - 1e-6)
+        sets[np.arange(len(sets)), probabilities.argmax(axis=1)] = True
+        return sets

@@ -1,0 +1,141 @@
+"""The stored form of a model: one safetensors file, of arrays and a JSON description.
+
+Nothing in it is executed, and everything that a kernel will index by is checked on loading.
+"""
+
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+import orjson
+import safetensors.numpy
+from pydantic import BaseModel, Field
+from safetensors import SafetensorError
+
+from models.blend import Blend
+from models.errors import LearningError
+from models.features.analyser import Analyser
+from models.features.encoder import Encoder, TableColumn
+from models.features.languages import stem_language
+from models.features.matrix import Features, Sparse
+from models.features.terms import TermBlock
+from models.members.base import Arrays, Member, require, within
+from models.members.linear import Linear
+from models.members.trees import Trees
+from models.model import Model
+from models.spec import TextSpec, Weighting
+from models.table import Column
+
+FORMAT_VERSION = 1
+FAMILIES: dict[str, type[Member]] = {Linear.family: Linear, Trees.family: Trees}
+
+
+class StoredText(BaseModel):
+    analyser: Analyser
+    weighting: Weighting
+
+
+class StoredMember(BaseModel):
+    family: str
+    weight: float = Field(gt=0, lt=1e6)
+    facts: dict[str, Any]
+
+
+class Description(BaseModel):
+    format: int
+    algorithm: str
+    classes: list[str] = Field(min_length=2)
+    columns: list[Column] = Field(min_length=1)
+    table: list[TableColumn]
+    texts: list[StoredText]
+    members: list[StoredMember] = Field(min_length=1)
+
+
+def dump(model: Model) -> bytes:
+    blend, encoder = model.blend, model.encoder
+    arrays: Arrays = {"bias": blend.bias, "softening": blend.softening, "priors": blend.priors}
+    arrays["conformity"] = model.conformity
+    for i, block in enumerate(encoder.texts):
+        arrays[f"texts.{i}.idf"] = block.idf
+        arrays[f"texts.{i}.terms"] = np.frombuffer(block.lines.encode(), np.uint8)
+    members = []
+    for i, (member, weight) in enumerate(zip(blend.members, blend.weights, strict=True)):
+        facts, own = member.state()
+        members.append(StoredMember(family=member.family, weight=weight, facts=facts))
+        arrays |= {f"members.{i}.{name}": array for name, array in own.items()}
+    description = Description(
+        format=FORMAT_VERSION,
+        algorithm=model.algorithm,
+        classes=model.classes,
+        columns=encoder.columns,
+        table=encoder.table,
+        texts=[
+            StoredText(analyser=text.analyser, weighting=text.weighting) for text in encoder.texts
+        ],
+        members=members,
+    )
+    # An array rather than the header's metadata, whose size safetensors limits.
+    arrays["description"] = np.frombuffer(description.model_dump_json().encode(), np.uint8)
+    return safetensors.numpy.save({name: np.ascontiguousarray(a) for name, a in arrays.items()})
+
+
+def load(data: bytes) -> Model:
+    try:
+        arrays = safetensors.numpy.load(data)
+        described = orjson.loads(arrays["description"].tobytes())
+        if described["format"] > FORMAT_VERSION:
+            raise LearningError(
+                "newer_model_format",
+                f"This model has format {described['format']}, and this server reads formats up "
+                f"to {FORMAT_VERSION}. Upgrade Sortal.",
+            )
+        return _assemble(Description.model_validate(described), arrays)
+    except (SafetensorError, ValueError, LookupError, TypeError) as error:
+        raise LearningError(
+            "damaged_model",
+            f"This is not a whole Sortal model ({type(error).__name__}: {str(error)[:200]}). "
+            "Restore it from a backup, or train it again.",
+        ) from error
+
+
+def _assemble(described: Description, arrays: Arrays) -> Model:
+    classes = len(described.classes)
+    if described.classes != sorted(set(described.classes)):
+        raise ValueError("the classes are not distinct and in order")
+    for name in ("bias", "softening", "priors"):
+        require(arrays[name], np.float64, (classes,))
+    if arrays["softening"].min() < 0 or arrays["priors"].min() < 0 or arrays["priors"].sum() == 0:
+        raise ValueError("the priors are not probabilities")
+    require(arrays["conformity"], np.float32, (arrays["conformity"].size,))
+
+    encoder = _encoder(described, arrays)
+    no_rows = np.zeros(1, np.int64), np.empty(0, np.int32), np.empty(0, np.float32)
+    blocks = [Sparse(*no_rows, block.width) for block in encoder.texts]
+    shape = Features(np.empty((0, len(encoder.table))), encoder.levels, blocks)
+    members = []
+    for i, stored in enumerate(described.members):
+        members.append(
+            FAMILIES[stored.family].restore(stored.facts, within(arrays, f"members.{i}."))
+        )
+        members[-1].check(shape, classes)
+    weights = [stored.weight for stored in described.members]
+    blend = Blend(members, weights, arrays["bias"], arrays["softening"], arrays["priors"])
+    return Model(described.algorithm, described.classes, encoder, blend, arrays["conformity"])
+
+
+def _encoder(described: Description, arrays: Arrays) -> Encoder:
+    read = {(c.name, "number" if c.levels is None else "category") for c in described.table}
+    read |= {(text.analyser.column, "text") for text in described.texts}
+    if sorted(read) != sorted((column.name, column.kind) for column in described.columns):
+        raise ValueError("the features do not match the columns")
+    texts = []
+    for i, text in enumerate(described.texts):
+        analyser, idf = text.analyser, arrays[f"texts.{i}.idf"]
+        TextSpec(word_ngrams=(analyser.shortest, analyser.longest))  # within the sizes allowed
+        stem_language(analyser.stem, None)
+        if not all(analyser.stop_words):
+            raise ValueError("a stop word is empty")
+        require(idf, np.float32, (idf.size,))
+        lines = arrays[f"texts.{i}.terms"].tobytes().decode()
+        texts.append(TermBlock(analyser, text.weighting, lines, idf))
+    return Encoder(described.columns, described.table, texts)

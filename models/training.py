@@ -1,0 +1,207 @@
+"""A training job from start to finish: tune, decide, refit on all rows, and report."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from models import auto, planning
+from models.assembly import assemble
+from models.blend import blank_rows
+from models.classifiers.base import Fit, Sample
+from models.model import Model
+from models.planning import Plan
+from models.progress import Progress, part_of, stage
+from models.spec import TrainingSpec
+from models.table import Dataset
+from models.validation import cautions, report, tuning
+from models.validation.contest import Choice
+from models.validation.copies import row_fingerprints
+from models.validation.learning_curve import learning_curve
+from models.validation.material import Material
+from models.validation.metrics import confusion
+from models.validation.record import Record
+from models.validation.selection import Decision, Verdict, decide
+from models.validation.splits import Split, make_splits
+from models.vocabulary_limits import prepare
+from models.warm import rehearsals
+
+
+@dataclass
+class Trained:
+    model: Model
+    algorithm: str
+    settings: dict[str, Any]
+    metrics: dict[str, Any]
+    warnings: list[str]
+    record: bytes
+
+
+def train(dataset: Dataset, spec: TrainingSpec, progress: Progress) -> Trained:
+    sizes = dict(zip(dataset.classes, np.bincount(dataset.labels).tolist(), strict=True))
+    planning.check(spec, dataset.table.columns, sizes)
+    # Sums split between BLAS threads would differ with the number of cores.
+    with threadpool_limits(1, "blas"):
+        return _Training(dataset, spec, progress).run()
+
+
+def warm_up() -> Iterator[None]:
+    """Load or compile the kernels by training on toy data, pausing after each method."""
+    for dataset, spec in rehearsals():
+        train(dataset, spec, lambda *_: None)
+        yield
+
+
+class _Training:
+    def __init__(self, dataset: Dataset, spec: TrainingSpec, progress: Progress) -> None:
+        progress(0, "preparing features")
+        self.dataset, self.spec, self.progress = dataset, spec, progress
+        self.plan: Plan = (
+            auto.plan(dataset, spec) if spec.algorithm == "auto" else planning.named_plan(spec)
+        )
+        self.material, self.text, self.warnings = prepare(dataset, spec, self.plan.text)
+        self.warnings += cautions.about_data(dataset, self.material.fingerprints)
+        self.fitted, self.sample = self.material.fit(np.arange(dataset.table.size))
+        self.priors = self.plan.contenders[0].entries[0].learner.priors(self.sample)
+        self.splits: list[Split] = []
+        self.fits: dict[Choice, Fit] = {}
+
+    def run(self) -> Trained:
+        if self.plan.validation.method == "none":
+            return self._finish(self._untuned(), None)
+        tuned = self._tune()
+        self.progress(0.8, "calibrating")
+        rule, calibrates = self.plan.validation.rule, self.spec.calibration == "auto"
+        verdict = decide(self.plan.contenders, tuned, self.priors, rule, calibrates)
+        return self._finish(verdict.decision, (tuned, verdict))
+
+    def _untuned(self) -> Decision:
+        entry = self.plan.contenders[0].entries[0]
+        values = entry.values or [entry.learner.untuned(self.sample)]
+        entry.steps = entry.learner.path(self.sample, values)
+        index = next(i for i, step in enumerate(entry.steps) if step.selectable)
+        return Decision([Choice(entry, index)], None, self.priors)
+
+    def _tune(self) -> tuning.Tuned:
+        asked, contenders = self.plan.validation, self.plan.contenders
+        if asked.method != "oob":
+            self.splits = make_splits(
+                self.sample.labels, self.sample.units, self.dataset.times, asked
+            )
+        self.warnings += cautions.about_splits(self.dataset, asked, self.splits)
+        self.progress(0.05, "choosing candidates")
+        for entry in (entry for contender in contenders for entry in contender.entries):
+            entry.steps = entry.learner.path(self.sample, entry.values)
+        tick = stage(self.progress, "validating", 0.1, 0.8)
+        if asked.method != "oob":
+            return tuning.by_folds(self.material, self.sample, contenders, self.splits, tick)
+        tuned = tuning.out_of_bag(self.material, self.sample, contenders[0], tick)
+        self.fits = tuned.fits
+        return tuned
+
+    def _finish(
+        self, decision: Decision, validated: tuple[tuning.Tuned, Verdict] | None
+    ) -> Trained:
+        fits = self._refit(decision, 0.82 if validated else 0.1)
+        self.warnings += [warning for fit in fits for warning in fit.warnings]
+        self.progress(0.95, "measuring")
+        record = self._record(validated)
+        algorithm = decision.choices[0].entry.name if len(fits) == 1 else "blend"
+        members = [fit.member for fit in fits]
+        model = assemble(
+            algorithm, self.dataset.classes, self.fitted.encoder(), decision, members, record
+        )
+        metrics = self._training_figures(model)
+        if len(fits) == 1:
+            metrics |= fits[0].details
+        if validated:
+            metrics |= self._held_out_figures(*validated, metrics)
+            self.warnings += cautions.about_results(metrics)
+        return Trained(
+            model, algorithm, self._settings(decision), metrics, self.warnings, record.to_bytes()
+        )
+
+    def _refit(self, decision: Decision, start: float) -> list[Fit]:
+        tick, count = stage(self.progress, "fitting all rows", start, 0.95), len(decision.choices)
+        return [
+            self.fits.get(choice)
+            or _fit(choice, self.sample, part_of(tick, i / count, (i + 1) / count))
+            for i, choice in enumerate(decision.choices)
+        ]
+
+    def _training_figures(self, model: Model) -> dict[str, Any]:
+        features, labels = self.sample.features, self.sample.labels
+        blank = blank_rows(features, model.encoder.word_blocks)
+        predicted = model.blend.probabilities(features, blank).argmax(axis=1)
+        counts = confusion(labels, predicted, len(model.classes))
+        return (
+            {"method": self.plan.validation.method, "rows": 0}
+            | dict.fromkeys(report.HELD_OUT_FIGURES)
+            | {
+                "training_rows": len(labels),
+                "training_accuracy": float(np.mean(predicted == labels)),
+                "training_confusion_matrix": {"classes": model.classes, "counts": counts.tolist()},
+                "baseline_accuracy": float(np.bincount(labels).max() / len(labels)),
+                "features": features.width,
+            }
+        )
+
+    def _held_out_figures(
+        self, tuned: tuning.Tuned, verdict: Verdict, so_far: dict[str, Any]
+    ) -> dict[str, Any]:
+        asked, contenders, decision = self.plan.validation, self.plan.contenders, verdict.decision
+        figures = report.held_out_figures(verdict, tuned.held, self.dataset.classes)
+        leading = next(c for c in contenders if decision.choices[0].entry in c.entries)
+        figures["tuning"] = report.tuning(leading, tuned.held, asked.rule)
+        if "cp_table" in so_far:
+            figures["cp_table"] = report.with_held_out_errors(
+                so_far["cp_table"], decision.choices[0], tuned.held
+            )
+        if self.spec.algorithm == "auto":
+            figures["leaderboard"] = report.leaderboard(
+                contenders, tuned, verdict, self.priors, asked.rule
+            )
+        if asked.learning_curve:
+            tick = stage(self.progress, "drawing the learning curve", 0.95, 0.99)
+            figures["learning_curve"] = learning_curve(self.material, self.splits, decision, tick)
+        return figures
+
+    def _record(self, validated: tuple[tuning.Tuned, Verdict] | None) -> Record:
+        dataset = self.dataset
+        known = (
+            dataset.row_ids,
+            row_fingerprints(dataset, self.material.fingerprints),
+            self.sample.labels,
+        )
+        if validated is None:
+            no_rows = np.empty(0, np.int64)
+            return Record(*known, no_rows, no_rows, np.empty((0, len(dataset.classes)), np.float32))
+        held, order = validated[0].held, np.argsort(validated[0].held.rows)
+        posteriors = validated[1].posteriors[order].astype(np.float32)
+        return Record(*known, held.rows[order], held.folds[order] + 1, posteriors)
+
+    def _settings(self, decision: Decision) -> dict[str, Any]:
+        weights = [1.0] if decision.calibrator is None else decision.calibrator.weights.tolist()
+        members = [
+            {
+                "algorithm": choice.entry.name,
+                "weight": weight,
+                "params": choice.entry.learner.params.model_dump(by_alias=True) | choice.settings,
+            }
+            for choice, weight in zip(decision.choices, weights, strict=True)
+        ]
+        return {
+            "columns": [column.name for column in self.dataset.table.columns],
+            "params": members[0]["params"] if len(members) == 1 else None,
+            "members": members,
+            "text": self.text.model_dump(mode="json") if self.sample.features.terms else None,
+            "validation": planning.applied(self.plan.validation, len(self.splits)),
+            "calibrated": decision.calibrator is not None,
+            "class_weight": self.spec.class_weight,
+        }
+
+
+def _fit(choice: Choice, sample: Sample, tick: Any) -> Fit:
+    return choice.entry.learner.fit(sample, choice.entry.steps, choice.index, tick)

@@ -1,0 +1,131 @@
+"""Decide what to serve, and judge that way of deciding on rows that had no say in it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from models.arrays import Booleans, Floats
+from models.blend import soft_log, to_posteriors
+from models.parallel import run_each
+from models.validation.calibration import SOFTENING, Calibrator, calibrate
+from models.validation.contest import Choice, Contender
+from models.validation.metrics import log_losses
+from models.validation.tuning import Tuned
+
+LEAST_ROWS_TO_CALIBRATE = 30
+LEAST_SHARE = 0.03  # a member with less of the blend's weight is not worth its time in serving
+
+
+@dataclass
+class Decision:
+    choices: list[Choice]
+    calibrator: Calibrator | None  # None serves the one choice as it is
+    priors: Floats
+
+    def posteriors(self, members: Sequence[Floats], blank: Booleans) -> Floats:
+        """From each choice's log posteriors for some rows."""
+        if self.calibrator is None:
+            return np.exp(members[0], dtype=np.float64)
+        scores = self.calibrator.scores(self.softened(members))
+        posteriors = to_posteriors(scores, self.calibrator.bias, blank, self.priors)
+        posteriors[blank] = np.exp(members[0][blank])  # the priors that their own fold saw
+        return posteriors
+
+    def softened(self, members: Sequence[Floats]) -> list[Floats]:
+        softening = (SOFTENING * self.priors).astype(np.float32)
+        return [
+            soft_log(np.exp(logs), softening) if choice.entry.learner.gives_probabilities else logs
+            for choice, logs in zip(self.choices, members, strict=True)
+        ]
+
+    def held_out(self, tuned: Tuned, rows: Booleans) -> Floats:
+        return self.posteriors([c.log_posteriors[rows] for c in self.choices], tuned.blank[rows])
+
+
+@dataclass
+class Verdict:
+    decision: Decision
+    posteriors: Floats  # of the held-out rows, each part's by a decision made on the other parts
+    calibration: dict[str, float | bool | None]
+
+
+def decide(
+    contenders: list[Contender], tuned: Tuned, priors: Floats, rule: str, calibrates: bool
+) -> Verdict:
+    held = tuned.held
+    choices = [contender.choose(held, rule) for contender in contenders]
+    parts = np.arange(held.parts.max() + 1)
+    others = [parts != part if len(parts) > 1 else None for part in parts]
+
+    def honestly(decisions: Sequence[Decision]) -> tuple[Floats, float]:
+        posteriors = np.empty((len(held.rows), len(priors)))
+        for part, decision in enumerate(decisions):
+            posteriors[held.parts == part] = decision.held_out(tuned, held.parts == part)
+        return posteriors, float(
+            np.average(log_losses(posteriors, held.labels), weights=held.weights)
+        )
+
+    everyone = Contender(
+        [entry for rivals in contenders for entry in rivals.entries], contenders[0].metric
+    )
+    plain = Decision([everyone.choose(held, rule)], None, priors)
+    as_is, loss = honestly(
+        [Decision([everyone.choose(held, rule, p)], None, priors) for p in others]
+    )
+    report: dict[str, float | bool | None] = {
+        "applied": False,
+        "log_loss_without": loss,
+        "log_loss_with": None,
+    }
+    if not calibrates or len(parts) < 2 or np.count_nonzero(~tuned.blank) < LEAST_ROWS_TO_CALIBRATE:
+        return Verdict(plain, as_is, report)
+
+    whole = blended(choices, tuned, priors, ~tuned.blank)
+    calls = [
+        (
+            [c.choose(held, rule, p) for c in contenders],
+            tuned,
+            priors,
+            ~tuned.blank & (held.parts != part),
+            whole.calibrator,
+        )
+        for part, p in enumerate(others)
+    ]
+    calibrated, report["log_loss_with"] = honestly(list(run_each(blended, calls)))
+    if not report["log_loss_with"] < loss:
+        return Verdict(plain, as_is, report)
+    return Verdict(_without_slight_members(whole, tuned), calibrated, report | {"applied": True})
+
+
+def blended(
+    choices: list[Choice],
+    tuned: Tuned,
+    priors: Floats,
+    rows: Booleans,
+    start: Calibrator | None = None,
+) -> Decision:
+    decision = Decision(choices, None, priors)
+    members = decision.softened([choice.log_posteriors for choice in choices])
+    decision.calibrator = calibrate(
+        members, tuned.held.labels, tuned.held.weights, priors, rows, start
+    )
+    return decision
+
+
+def _without_slight_members(decision: Decision, tuned: Tuned) -> Decision:
+    assert decision.calibrator is not None
+    weights = decision.calibrator.weights
+    # A weight alone says little: members differ in how confident they are.
+    logs = decision.softened([choice.log_posteriors for choice in decision.choices])
+    says = weights * [
+        np.ptp(np.nan_to_num(member, neginf=0), axis=1).mean() + 1e-9 for member in logs
+    ]
+    kept = says >= LEAST_SHARE * says.sum()
+    if kept.all():
+        return decision
+    choices = [choice for choice, keep in zip(decision.choices, kept, strict=True) if keep]
+    start = decision.calibrator._replace(weights=weights[kept])
+    return _without_slight_members(
+        blended(choices, tuned, decision.priors, ~tuned.blank, start), tuned
+    )
