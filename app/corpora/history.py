@@ -50,7 +50,12 @@ def claim(session: Session, corpus: Corpus, new_rows: int = 0) -> None:
 def successor(latest: CorpusVersion, change: str) -> CorpusVersion:
     """The next version, so far the same as the latest."""
     same = {column.key: getattr(latest, column.key) for column in CorpusVersion.__table__.columns}
-    own = {"id": None, "number": latest.number + 1, "created_at": now(), "warnings": []}
+    own: dict[str, object] = {
+        "id": None,
+        "number": latest.number + 1,
+        "created_at": now(),
+        "warnings": [],
+    }
     return CorpusVersion(**same | own | {"change": change})
 
 
@@ -62,7 +67,7 @@ def new_parts(database: Database) -> Iterator[list[CorpusPart]]:
         yield parts
     except Exception:
         if parts:
-            with database.write() as session:
+            with database.write(staging=True) as session:
                 blobs.remove(session, [part.blob_id for part in parts])
         raise
 

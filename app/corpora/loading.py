@@ -21,9 +21,12 @@ def dataset(
     database: Database,
     version_id: int,
     columns: Sequence[Column],
-    group_column: str | None,
-    time_column: str | None,
+    group_column: str | None = None,
+    time_column: str | None = None,
+    *,
+    one_in: int = 1,
 ) -> Dataset:
+    """With `one_in`, a sample in which a text's copies are all present or all absent."""
     with storage.snapshot(database) as session:
         version = service.version_by_id(session, version_id)
         clock = [datasets.clock(version, time_column)] if time_column is not None else []
@@ -34,7 +37,11 @@ def dataset(
             for column in (*columns, *clock, *group)
         }
         parts = storage.frames(session, version, list(wanted.values()))
-        frame = storage.gather((part.drop_nulls(LABEL) for part in parts), wanted.values())
+        kept = pl.col(LABEL).is_not_null()
+        if one_in > 1:
+            texts = [key for column, key in wanted.items() if column.kind == "text"]
+            kept &= pl.coalesce(*texts, pl.col(ROW).cast(pl.String)).hash() % one_in == 0
+        frame = storage.gather((part.filter(kept) for part in parts), wanted.values())
 
     def read(column: Column) -> Any:
         converted, faults = conversion.convert(frame[wanted[column]], column)

@@ -3,12 +3,14 @@
 from typing import Annotated, Any, Literal
 
 from anyio import CapacityLimiter, to_thread
-from fastapi import APIRouter, Path, Query, Request, Response
+from fastapi import APIRouter, Query, Request, Response
 
 from app.corpora import service, uploads
 from app.corpora.openapi import upload_body
+from app.corpora.profile.routes import router as profile
 from app.corpora.schemas import (
     ClassChanges,
+    CorpusName,
     CorpusReply,
     Erasure,
     ErasureReply,
@@ -20,17 +22,17 @@ from app.corpora.schemas import (
     Row,
     TrainedVersion,
     UploadReply,
+    VersionQuery,
 )
-from app.corpora.tables import CorpusVersion
 from app.db import Database
 from app.dependencies import AppDatabase, AppSettings
-from app.schemas import Page, Paging, PagingQuery
+from app.registry import service as registry
+from app.schemas import Page, PagingQuery
 from app.settings import Settings
 
 router = APIRouter(prefix="/v1/corpora", tags=["corpora"])
+router.include_router(profile)
 
-CorpusName = Annotated[str, Path(examples=["tickets"])]
-VersionQuery = Annotated[int | None, Query(description="By default, the latest.")]
 DRY_RUN: dict[int | str, dict[str, Any]] = {200: {"model": UploadReply, "description": "A dry run"}}
 
 # Further uploads wait on disk, holding no thread, so that reading leaves room for predictions.
@@ -62,7 +64,7 @@ async def create_corpus(
 def list_corpora(database: AppDatabase, paging: PagingQuery) -> Page[CorpusReply]:
     """The latest version of each corpus, newest first."""
     with database.read() as session:
-        return _page(*service.list_corpora(session, paging), paging)
+        return _replies(service.list_corpora(session, paging))
 
 
 @router.get("/{name}")
@@ -83,7 +85,7 @@ def list_corpus_versions(
     name: CorpusName, database: AppDatabase, paging: PagingQuery
 ) -> Page[CorpusReply]:
     with database.read() as session:
-        return _page(*service.list_versions(session, paging, name=name), paging)
+        return _replies(service.list_versions(session, paging, name=name))
 
 
 @router.get("/{name}/versions/{version}")
@@ -168,7 +170,7 @@ def erase_rows(name: CorpusName, body: Erasure, database: AppDatabase) -> Erasur
 
     erased = erasure.erase(database, name=name, which=body)
     with database.read() as session:
-        trained: list[tuple[str, int]] = []  # TRAINED
+        trained = registry.versions_trained_on(session, erased.trained_from)
     models = [TrainedVersion(model=model, version=version) for model, version in trained]
     return ErasureReply(erased_rows=erased.rows, versions=erased.versions, models=models)
 
@@ -196,6 +198,5 @@ async def _add_version(
         return await to_thread.run_sync(take_in, upload, limiter=_readers)
 
 
-def _page(versions: list[CorpusVersion], total: int, paging: Paging) -> Page[CorpusReply]:
-    items = [CorpusReply.of(version) for version in versions]
-    return Page(items=items, total=total, limit=paging.limit, offset=paging.offset)
+def _replies(page: dict[str, Any]) -> Page[CorpusReply]:
+    return Page(**page | {"items": [CorpusReply.of(version) for version in page["items"]]})

@@ -4,7 +4,8 @@ import codecs
 from datetime import datetime
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, Field, field_validator, model_validator
+from fastapi import Path, Query
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
 from app.corpora.tables import CorpusVersion
 from app.corpora.values import to_cell
@@ -33,6 +34,8 @@ def _typed(value: object) -> str:
 
 # JSON's `true` and `1` are taken as they would be from a file.
 Cell = Annotated[str, BeforeValidator(_typed, json_schema_input_type=str | float | bool)]
+CorpusName = Annotated[str, Path(examples=["tickets"])]
+VersionQuery = Annotated[int | None, Query(description="By default, the latest.")]
 RowNumber = Annotated[int, Field(ge=1, lt=2**62)]
 
 
@@ -168,12 +171,12 @@ class LabelChanges(RequestBody):
 class Erasure(RequestBody):
     """Give `rows`, or `ids`, or `column` and `values`."""
 
-    model_config = RequestBody.model_config | {"json_schema_extra": {"examples": [{"rows": [3]}]}}
+    model_config = ConfigDict(json_schema_extra={"examples": [{"rows": [3]}]})
 
-    rows: list[RowNumber] = []
+    rows: list[RowNumber] = Field([], description="Row numbers.")
     ids: list[Cell] = Field([], description="Values of the corpus's id_column.")
     column: str | None = None
-    values: list[Cell] = []
+    values: list[Cell] = Field([], description="Rows with any of these in `column` go.")
 
     @model_validator(mode="after")
     def _one_way(self) -> Self:

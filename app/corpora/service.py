@@ -1,6 +1,7 @@
 """Finding, listing and deleting corpora."""
 
 import re
+from typing import Any
 
 from sqlalchemy import Select, delete, func, select, update
 from sqlalchemy.orm import Session, aliased
@@ -46,18 +47,16 @@ def version_by_id(session: Session, version_id: int) -> CorpusVersion:
     return version
 
 
-def list_corpora(session: Session, paging: Paging) -> tuple[list[CorpusVersion], int]:
+def list_corpora(session: Session, paging: Paging) -> dict[str, Any]:
     """The latest version of each corpus, newest corpus first."""
     other = aliased(CorpusVersion)
     latest = select(func.max(other.number)).where(other.corpus_id == CorpusVersion.corpus_id)
     query = select(CorpusVersion).where(CorpusVersion.number == latest.scalar_subquery())
-    return _page(session, query.order_by(CorpusVersion.corpus_id.desc()), paging)
+    return paging.page(session, query.order_by(CorpusVersion.corpus_id.desc()))
 
 
-def list_versions(
-    session: Session, paging: Paging, *, name: str
-) -> tuple[list[CorpusVersion], int]:
-    return _page(session, _versions(find_corpus(session, name=name)), paging)
+def list_versions(session: Session, paging: Paging, *, name: str) -> dict[str, Any]:
+    return paging.page(session, _versions(find_corpus(session, name=name)))
 
 
 def all_versions(session: Session, corpus: Corpus) -> list[CorpusVersion]:
@@ -89,10 +88,3 @@ def delete_corpus(session: Session, *, name: str) -> None:
 def _versions(corpus: Corpus) -> Select[CorpusVersion]:
     query = select(CorpusVersion).filter_by(corpus_id=corpus.id)
     return query.order_by(CorpusVersion.number.desc())
-
-
-def _page(
-    session: Session, query: Select[CorpusVersion], paging: Paging
-) -> tuple[list[CorpusVersion], int]:
-    total = session.scalar(select(func.count()).select_from(query.subquery())) or 0
-    return list(session.scalars(query.limit(paging.limit).offset(paging.offset))), total

@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, BinaryIO, ClassVar, TypeVar
+from typing import TYPE_CHECKING, Any, BinaryIO, TypeVar
 
 from anyio import to_thread
 from fastapi import Request
@@ -18,7 +18,7 @@ from starlette.requests import ClientDisconnect
 
 from app.corpora.limits import CorpusLimits
 from app.corpora.schemas import ReadOptions
-from app.errors import Invalid, SortalError
+from app.errors import Invalid, TimedOut
 from models.errors import describe_invalid
 
 if TYPE_CHECKING:
@@ -29,10 +29,6 @@ Options = TypeVar("Options", bound=ReadOptions)
 FORM_BYTES = 1 << 20  # all of a form but its file
 WRITE_BYTES = 1 << 20
 LIST_FIELDS = ("text_columns", "missing_values")
-
-
-class Stalled(SortalError):
-    status: ClassVar[int] = 408
 
 
 @dataclass
@@ -97,7 +93,7 @@ async def _stream(
             async with asyncio.timeout(limits.upload_timeout_seconds):
                 chunk = await anext(chunks, None)
         except (TimeoutError, ClientDisconnect):
-            raise Stalled(
+            raise TimedOut(
                 "upload_stalled",
                 f"The upload sent nothing for {limits.upload_timeout_seconds:g} seconds. Send it "
                 "again, or raise SORTAL_UPLOAD_TIMEOUT_SECONDS.",

@@ -12,8 +12,9 @@ ENOUGH_ROWS = 20  # with fewer, all values may differ by chance
 MOSTLY = 0.9
 FEW_VALUES = 10
 MANY_VALUES = 200
-TEXT_NAMES = frozenset(
-    ["text", "texts", "document", "review", "reviewtext", "message", "body", "content", "comment", "sentence", "tweet", "sms", "utterance", "question", "description", "title", "subject", "headline", "summary", "abstract"]
+_TEXT_NAME = re.compile(
+    "(?:.*text|document|review|message|body|content|comment|sentence|tweet|sms|utterance|question"
+    "|description|title|subject|headline|summary|abstract)s?"
 )
 _ID_NAME = re.compile(
     r"(?i:(?:.*[\W_])?(?:id|uuid|guid)|id[\W_].*|row[\W_]?(?:id|names?)|(?:user|doc)id)|.*[a-z]I[Dd]"
@@ -98,7 +99,7 @@ def _judge_numbers(column: FileColumn, is_alone: bool) -> Verdict:
 def _judge_words(column: FileColumn, is_alone: bool) -> Verdict:
     survey = column.survey
     is_varied = survey.distinct_share > 0.5
-    is_named_so = loosely(column.name) in TEXT_NAMES
+    is_named_so = _TEXT_NAME.fullmatch(loosely(column.name))
     is_measured = survey.counts["with_unit"] > survey.present / 2
     if not is_measured and (
         survey.words >= 6

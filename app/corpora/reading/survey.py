@@ -115,7 +115,7 @@ def _measure(survey: Survey, cells: pl.Series, distinct: pl.Series) -> None:
         sample = cells.drop_nulls().gather_every(filled // MEASURED_VALUES + 1).str.head(300)
         # In scripts without spaces, two characters make about a word.
         words = sample.str.count_matches(r"\S+") + sample.str.count_matches(_UNSPACED) // 2
-        survey.words = words.sum() / len(sample)
+        survey.words = int(words.sum()) / len(sample)
         if len(distinct) == len(cells):
             steps = cells.cast(pl.Float64, strict=False).diff().slice(1)
             survey.counts_up = steps.eq_missing(1).all()

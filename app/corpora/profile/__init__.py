@@ -1,0 +1,1 @@
+"""A corpus's profile, for a look at it before training."""
