@@ -108,7 +108,7 @@ def _relabel(
         version.warnings = labels.warn_of(version.classes, latest.classes)
         with history.new_parts(database) as parts:
             kept = amendments.with_columns(pl.lit(False).alias(REMOVED))
-            parts.append(storage.write_part(database, kept))
+            parts += storage.write_parts(database, [kept])
             with database.write() as session:
                 history.claim(session, latest.corpus)
                 history.publish(session, version, parts)

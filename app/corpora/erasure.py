@@ -45,8 +45,8 @@ def _attempt(database: Database, latest: CorpusVersion, which: Erasure) -> Erase
                     if (gone := frame.filter(is_erased)).height:
                         erased[part] = gone
                     if 0 < gone.height < frame.height:
-                        rewritten[part] = storage.write_part(database, frame.filter(~is_erased))
-                        new_parts.append(rewritten[part])
+                        new_parts += storage.write_parts(database, [frame.filter(~is_erased)])
+                        rewritten[part] = new_parts[-1]
 
         held = {v: Tally() for v in versions.values()}
         for version, tally in held.items():

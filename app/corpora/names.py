@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Collection, Iterable
 from difflib import get_close_matches
 
@@ -34,6 +35,14 @@ def require(name: str, names: Collection[str], purpose: str) -> str:
             f"The columns are {listing(names)}.",
         )
     return found
+
+
+def near_twins(values: Iterable[str]) -> list[str]:
+    """Those that differ from another only as a slip of typing would."""
+    alike = defaultdict(list)
+    for value in values:
+        alike[unicodedata.normalize("NFKC", value).casefold().removesuffix(".")].append(value)
+    return [value for group in alike.values() if len(group) > 1 for value in group]
 
 
 def suggest(name: str, names: Iterable[str]) -> str:

@@ -135,15 +135,15 @@ class CorpusReply(BaseModel):
     warnings: list[str]
 
     @classmethod
-    def of(cls, version: CorpusVersion, **more: Any) -> Self:
-        own = {"name": version.corpus.name, "version": version.number} | more
+    def of(cls, version: CorpusVersion, name: str | None = None, **more: Any) -> Self:
+        own = {"name": name or version.corpus.name, "version": version.number} | more
         return cls(**own, **{f: getattr(version, f) for f in cls.model_fields if f not in own})
 
 
 class UploadReply(CorpusReply):
     dry_run: bool
     added_rows: int
-    replaced_rows: int = Field(description="Earlier rows that had the same id as a new one.")
+    replaced_rows: int = Field(description="Rows that the corpus had: by id, or unchanged.")
     preview: list[Row] = Field(description="In a dry run, the first rows.")
 
 

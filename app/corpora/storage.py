@@ -17,6 +17,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from app import blobs
+from app.corpora.ahead import ahead
 from app.corpora.tables import CorpusPart, CorpusVersion
 from app.db import Database
 
@@ -41,17 +42,20 @@ def snapshot(database: Database) -> Iterator[Session]:
         yield session
 
 
-def write_part(database: Database, frame: pl.DataFrame) -> CorpusPart:
-    """Store a frame. Until the part is added to a version, its blob is unpublished."""
-    file = io.BytesIO()
-    frame.write_parquet(file, compression="zstd", compression_level=1, statistics=False)
-    file.seek(0)
-    return CorpusPart(
-        blob_id=blobs.store(database, file),
-        amends=REMOVED in frame.columns,
-        first_row=frame[ROW].min(),
-        last_row=frame[ROW].max(),
-    )
+def write_parts(database: Database, frames: Iterable[pl.DataFrame]) -> Iterator[CorpusPart]:
+    """Store frames, each while the next is encoded. Their blobs are not yet published."""
+
+    def encode(frame: pl.DataFrame) -> tuple[CorpusPart, io.BytesIO]:
+        file = io.BytesIO()
+        frame.write_parquet(file, compression="zstd", compression_level=1, statistics=False)
+        file.seek(0)
+        rows = frame[ROW]
+        return CorpusPart(amends=REMOVED in frame, first_row=rows.min(), last_row=rows.max()), file
+
+    with ahead(map(encode, frames)) as encoded:
+        for part, file in encoded:
+            part.blob_id = blobs.store(database, file)
+            yield part
 
 
 def read_part(session: Session, part: CorpusPart, wanted: Sequence[str] | None) -> pl.DataFrame:

@@ -47,7 +47,7 @@ def to_cell(value: object) -> str:
 
 
 def to_category(value: object) -> str | None:
-    cell = unicodedata.normalize("NFC", to_cell(value).strip())
+    cell = unicodedata.normalize("NFKC", to_cell(value).strip())
     return _SAME_CATEGORY.get(cell, cell)
 
 

@@ -1,14 +1,18 @@
 """Delimited text. Polars reads the blocks that are regular, and Python's csv module the rest."""
 
+import codecs
 import io
+import shutil
+import tempfile
 from collections.abc import Iterable
 from itertools import islice
 from typing import TextIO
 
+import numpy as np
 import polars as pl
 
 from app.corpora.reading import grid
-from app.corpora.reading.dialects import ONE_COLUMN, Dialect, blocks, find_dialect
+from app.corpora.reading.dialects import ONE_COLUMN, Dialect, blocks, count, find_dialect
 from app.corpora.reading.source import (
     BATCH_BYTES,
     BATCH_CELLS,
@@ -23,6 +27,15 @@ from app.corpora.storage import key
 
 
 def read(text: TextIO, source: Source) -> Batches:
+    if codecs.lookup(text.encoding).name == "utf-8":
+        yield from _read_utf8(text, source)
+    else:
+        with tempfile.TemporaryFile("w+", encoding="utf-8", newline="") as copy:
+            shutil.copyfileobj(rewind(text), copy)
+            yield from _read_utf8(copy, source)
+
+
+def _read_utf8(text: TextIO, source: Source) -> Batches:
     dialect = find_dialect(text, source)
     source.reading.format = "delimited"
     source.reading.delimiter = None if dialect.delimiter == ONE_COLUMN else dialect.delimiter
@@ -82,16 +95,24 @@ def _batches(
     if not dialect.is_regular:
         yield from _row_by_row(lines(text, source), dialect, source, line, short_lines)
         return
-    for block in blocks(text, source):
-        data = block.encode()
-        line_ends = data.count(b"\n")
-        frame = _whole_block(data, line_ends, dialect.delimiter, len(source.names))
+    skipped = sum(len(each.encode()) for each in islice(lines(rewind(text), source), line))
+    for block in blocks(text, skipped, source):
+        line_ends = count(block, b"\n")
+        frame = _whole_block(block, line_ends, dialect.delimiter, len(source.names))
         if frame is None:
-            rows = io.StringIO(block, newline="")
+            rows = io.StringIO(block.decode(), newline="")
             yield from _row_by_row(rows, dialect, source, line, short_lines)
         else:
-            yield cells(frame)
+            yield frame if _is_bare(block, line_ends) else cells(frame)
         line += line_ends
+
+
+def _is_bare(block: bytes, line_ends: int) -> bool:
+    """Whether no cell can need trimming, as in most tables of numbers and codes."""
+    if b'"' in block or not block.isascii():
+        return False
+    blanks = np.count_nonzero(np.frombuffer(block, np.uint8) <= ord(" "))
+    return bool(blanks == line_ends + count(block, b"\r"))
 
 
 def _whole_block(data: bytes, line_ends: int, delimiter: str, width: int) -> pl.DataFrame | None:
@@ -108,7 +129,7 @@ def _whole_block(data: bytes, line_ends: int, delimiter: str, width: int) -> pl.
     # A short row leaves its last cell null, so only then need delimiters be counted.
     if frame[:, -1].has_nulls():
         quoted = pl.sum_horizontal(pl.all().str.count_matches(delimiter, literal=True).sum())
-        between = data.count(delimiter.encode()) - (b'"' in data and frame.select(quoted).item())
+        between = count(data, delimiter.encode()) - (b'"' in data and frame.select(quoted).item())
         if between != frame.height * (width - 1):
             return None
     return frame

@@ -3,12 +3,14 @@
 import csv
 import io
 import re
+from codecs import BOM_UTF8
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any, Literal, TextIO
 
+import numpy as np
 import polars as pl
 
 from app.corpora.limits import too_long
@@ -19,7 +21,8 @@ from app.corpora.reading.text import lines, rewind
 
 DELIMITERS = "\t;|,"  # on a tie the rarest in ordinary text wins
 ONE_COLUMN = "\x1f"
-SAMPLE_CHARACTERS = 1 << 19
+ENDLESS = b'"'  # stands for a block whose last row has no end in sight; it is irregular
+SAMPLE_CHARACTERS = 1 << 18
 
 Quoting = Literal["standard", "backslash", "none", "careless"]
 _SETTINGS: dict[Quoting, dict[str, Any]] = {
@@ -52,8 +55,8 @@ def find_dialect(text: TextIO, source: Source) -> Dialect:
     quotes = source.options.quotes
     if quotes is False or (quotes is None and _has_literal_quotes(text, dialect, source)):
         return replace(dialect, quoting="none")
-    if all(_is_regular(block, delimiter) for block in blocks(rewind(text), source)):
-        return replace(dialect, is_regular=delimiter != " ")
+    if delimiter != " " and all(_is_regular(block, delimiter) for block in blocks(text, 0, source)):
+        return replace(dialect, is_regular=True)
     return _irregular(text, dialect, source)
 
 
@@ -79,31 +82,42 @@ def _delimiter(sample: str, source: Source) -> str:
     return max(in_first_row, key=shares.__getitem__, default=ONE_COLUMN)
 
 
-def blocks(text: TextIO, source: Source) -> Iterator[str]:
-    """Runs of whole rows, cut at line ends outside quotes. Irregular quoting cuts them anywhere."""
-    while block := text.read(BATCH_BYTES):
-        pieces, quotes, size = [block], block.count('"'), 0
-        for line in lines(text, source):
+def blocks(text: TextIO, skipped: int, source: Source) -> Iterator[bytes]:
+    """Runs of whole rows in UTF-8, after some bytes of it. Stray quotes can spoil the cuts."""
+    file = text.buffer
+    file.seek(0)
+    file.seek(skipped + len(BOM_UTF8) * (file.read(len(BOM_UTF8)) == BOM_UTF8))
+    # Each column of a block has a cost of its own, so a wide table gets longer blocks.
+    size = BATCH_BYTES * min(1 + len(source.names) // 100, 8)
+    while block := file.read(size):
+        pieces, quotes, more = [block], count(block, b'"'), 0
+        while more < source.longest_record and (line := file.readline(source.longest_record)):
             pieces.append(line)
-            quotes += line.count('"')
-            size += len(line)
-            if quotes % 2 == 0 or size > source.longest_record:
+            quotes += line.count(b'"')
+            more += len(line)
+            if quotes % 2 == 0:
                 break
-        yield "".join(pieces)
+        yield b"".join(pieces) if more < source.longest_record else ENDLESS
 
 
-def _is_regular(block: str, delimiter: str) -> bool:
-    if '"' not in block and "\r" not in block:
+def count(block: bytes, character: bytes) -> int:
+    """Several times as fast as `bytes.count`, and it releases the GIL."""
+    return int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord(character)))
+
+
+def _is_regular(block: bytes, delimiter: str) -> bool:
+    if b'"' not in block and (b"\r" not in block or block.count(b"\r\n") == count(block, b"\r")):
         return True
     mark = rf"\x{ord(delimiter):02x}"
     cell = rf'(?:"(?:[^"]|"")*"|[^"\r\n{mark}]*)'
-    # Polars' patterns run in linear time, and release the GIL.
-    return bool(pl.Series([block]).str.contains(rf"\A(?:{cell}(?:{mark}|\r?\n))*{cell}\z").item())
+    # Polars' patterns run in linear time. Bytes that are not UTF-8 become null, and so irregular.
+    text = pl.Series([block]).cast(pl.String, strict=False)
+    return bool(text.str.contains(rf"\A(?:{cell}(?:{mark}|\r?\n))*{cell}\z").item())
 
 
 def _has_literal_quotes(text: TextIO, dialect: Dialect, source: Source) -> bool:
     """Tab-separated files often quote nothing, and two stray quotes would swallow rows between."""
-    if dialect.delimiter != "\t":
+    if dialect.delimiter != "\t" or not any(b'"' in block for block in blocks(text, 0, source)):
         return False
     widths, has_stray = set(), False
     for line in filter(str.strip, lines(rewind(text), source)):
@@ -139,17 +153,17 @@ def _irregular(text: TextIO, dialect: Dialect, source: Source) -> Dialect:
 
 def _fits(text: TextIO, dialect: Dialect, source: Source) -> bool:
     reader = dialect.reader(lines(rewind(text), source))
-    widths, quoted, count = Counter[int](), 0, 0
+    widths, quoted, rows = Counter[int](), 0, 0
     try:
-        for count, row in enumerate(reader, 1):
-            if dialect.quoting == "careless" and (reader.line_num > count or _runs_on(row)):
+        for rows, row in enumerate(reader, 1):
+            if dialect.quoting == "careless" and (reader.line_num > rows or _runs_on(row)):
                 return False
             widths[len(row)] += any(row)
             quoted += any(cell[:1] == '"' == cell[-1:] for cell in row)
     except csv.Error:
         return False
     is_even = max(+widths, default=0) == widths.most_common(1)[0][0]
-    return is_even and (dialect.quoting != "none" or quoted < count / 2)
+    return is_even and (dialect.quoting != "none" or quoted < rows / 2)
 
 
 def _runs_on(row: list[str]) -> bool:

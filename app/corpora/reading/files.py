@@ -8,6 +8,7 @@ import zlib
 from typing import IO, BinaryIO
 
 from app.corpora.reading import delimited, documents, parquet, records, workbook
+from app.corpora.reading.json_stream import BETWEEN_VALUES
 from app.corpora.reading.source import Batches, Source, unreadable
 from app.corpora.reading.text import check_is_text, open_text, rewind
 from app.corpora.schemas import Format
@@ -58,7 +59,7 @@ def _read(file: BinaryIO, source: Source) -> Batches:
 
 
 def _text_format(start: str) -> Format:
-    if re.match(r'\s*(\{\s*["}]|\[\s*(\{|\[|\]\s*$|"[^"\n]*"\s*[,\]]))', start):
+    if re.match(BETWEEN_VALUES + r'(\{\s*["}]|\[\s*(\{|\[|\]\s*$|"[^"\n]*"\s*[,\]]))', start):
         return "json"
     lines = [line for line in start.splitlines()[:20] if line.strip()]
     tagged = sum(bool(documents.TAG.search(line)) for line in lines)

@@ -1,7 +1,7 @@
 """Finding the table in a sheet or a delimited file: its header, and rows that are not data."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from statistics import median_low
 
@@ -131,27 +131,34 @@ def _is_units(rows: list[list[str]], at: int) -> bool:
     """Whether a row has words, such as `kg`, above numbers, and nothing above anything else."""
     if at + 2 >= len(rows):
         return False
-    filled = [(i, cell) for i, cell in enumerate(rows[at]) if cell.lower() not in MISSING_NUMBERS]
-    return bool(filled) and all(
-        not _is_value(cell) and _holds_values(_below(rows, at, column)) for column, cell in filled
+    return all(
+        not _is_value(cell) and _holds_values(_below(rows, at, column))
+        for column, cell in enumerate(rows[at])
+        if cell
     )
 
 
-def data_rows(batches: Batches, layout: Layout, source: Source) -> Batches:
+def data_rows(batches: Iterable[pl.DataFrame], layout: Layout, source: Source) -> Batches:
     """Leave out empty rows, repeats of the header, and a last row of totals."""
     held = None
+    header = [name or None for name in source.names] if layout.header else []
     for batch in batches:
-        kept = batch.filter(pl.any_horizontal(pl.all().is_not_null()))
-        source.leave_out("empty", batch.height - kept.height)
-        if layout.header and len(layout.header) > 1:
-            cells = zip(kept.columns, source.names, strict=True)
-            repeats = pl.all_horizontal(pl.col(c).eq_missing(name or None) for c, name in cells)
-            batch, kept = kept, kept.filter(~repeats)
-            source.leave_out("repeats the header", batch.height - kept.height)
-        if kept.height:
+        # Looking at one column first spares nearly every batch the full comparison.
+        if batch.height and all(cells.has_nulls() for cells in batch):
+            rows, batch = batch.height, batch.filter(pl.any_horizontal(pl.all().is_not_null()))
+            source.leave_out("empty", rows - batch.height)
+        if len(header) > 1 and all(
+            cells.eq_missing(name).any() for cells, name in zip(batch, header, strict=True)
+        ):
+            same = (
+                pl.col(c).eq_missing(name) for c, name in zip(batch.columns, header, strict=True)
+            )
+            rows, batch = batch.height, batch.filter(~pl.all_horizontal(same))
+            source.leave_out("repeats the header", rows - batch.height)
+        if batch.height:
             if held is not None:
                 yield held
-            held = kept
+            held = batch
     if held is not None:
         footer = _footer(held.row(-1))
         source.leave_out(footer or "", bool(footer))

@@ -9,8 +9,10 @@ from app.corpora.limits import too_long
 from app.corpora.reading.source import Source
 from app.errors import Invalid
 
-READ_CHARACTERS = 1 << 20
-_next_character = re.compile(r"[^ \t\r\n\ufeff]").search
+READ_CHARACTERS = 1 << 17  # decoding holds the GIL, so a run of rows is kept to a millisecond
+# Exports put comments between rows, and chats put code fences around them.
+BETWEEN_VALUES = r"(?:[\s\ufeff]+|(?://|#|```)[^\n]*\n)*+"
+_skip = re.compile(BETWEEN_VALUES).match
 
 
 class JsonStream:
@@ -19,18 +21,20 @@ class JsonStream:
     def __init__(self, text: TextIO, source: Source, constant: Callable[[str], Any]) -> None:
         self.text, self.source = text, source
         self.buffer, self.at, self.lines_before = "", 0, 0
+        self.characters_read = self.tried_until = 0
         self.decode = json.JSONDecoder(
-            parse_float=str, parse_int=str, parse_constant=constant, strict=False
+            parse_float=str, parse_int=str, parse_constant=constant
         ).raw_decode
 
     def peek(self) -> str:
-        """The next character that is not white space, or "" at the end."""
-        while not (found := _next_character(self.buffer, self.at)):
-            self.at = len(self.buffer)
+        """The next character that means something, or "" at the end."""
+        while True:
+            self.at = _skip(self.buffer, self.at).end()  # type: ignore[union-attr]
+            character = self.buffer[self.at : self.at + 1]
+            if character not in "/#`":
+                return character
             if not self._read_more():
-                return ""
-        self.at = found.start()
-        return found[0]
+                return "" if self.buffer[self.at :] == "```" else character
 
     def accept(self, character: str) -> bool:
         is_next = self.peek() == character
@@ -43,8 +47,7 @@ class JsonStream:
             return False
         if len(self.buffer) - self.at < 1000:
             self._read_more()
-        inner = _next_character(self.buffer, self.at + 1)
-        return inner is not None and inner[0] in "{["
+        return self.buffer[self.at + 1 : self.at + 1000].lstrip().startswith(("{", "["))
 
     def value(self) -> Any:
         self.peek()
@@ -66,7 +69,32 @@ class JsonStream:
 
     def items(self) -> Iterator[Any]:
         for _ in self._entries("[", "]"):
-            yield self.value()
+            yield from self._run("},") or [self.value()]
+
+    def lines(self) -> Iterator[Any]:
+        """Values one after another, to the end."""
+        boundary = "}\r\n" if self.peek() and "\r" in self.buffer else "}\n"
+        while self.peek():
+            yield from self._run(boundary) or [self.value()]
+            self.accept(",")
+
+    def _run(self, boundary: str) -> list[Any] | None:
+        """All the objects in the buffer in one call, if its last boundary truly ends one."""
+        if self.tried_until == self.characters_read:
+            return None
+        self.tried_until = self.characters_read
+        end = self.buffer.rfind(boundary, self.at) + 1
+        run = f"[{self.buffer[self.at : end]}]"
+        if "," not in boundary:
+            run = run.replace(boundary, "},\n")
+        try:
+            values, length = self.decode(run)
+        except (ValueError, RecursionError):
+            return None
+        if not values or length < len(run):
+            return None
+        self.at = end
+        return list(values)
 
     def members(self) -> Iterator[str]:
         """An object's keys. The caller reads each value before asking for the next key."""
@@ -90,6 +118,7 @@ class JsonStream:
             raise too_long(f"Line {self.line}", pending, self.source.limits.max_document_chars)
         more = self.text.read(max(READ_CHARACTERS, pending))
         if more:
+            self.characters_read += len(more)
             self.lines_before = self.line - 1
             self.buffer, self.at = self.buffer[self.at :] + more, 0
         return bool(more)

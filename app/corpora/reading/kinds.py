@@ -5,12 +5,10 @@ from collections.abc import Collection
 
 from app.corpora.names import loosely
 from app.corpora.reading.staging import FileColumn, Staged
-from app.corpora.reading.survey import Survey
-from app.corpora.schemas import ColumnKind, Holds
+from app.corpora.reading.survey import MOSTLY, Survey
+from app.corpora.schemas import ColumnKind
 
 ENOUGH_ROWS = 20  # with fewer, all values may differ by chance
-MOSTLY = 0.9
-FEW_VALUES = 10
 MANY_VALUES = 200
 _TEXT_NAME = re.compile(
     "(?:.*text|document|review|message|body|content|comment|sentence|tweet|sms|utterance|question"
@@ -27,21 +25,9 @@ _CODE_NAME = re.compile(r"(?i)(?:.*[\W_])?(?:fips|zip|(?:zip|post|postal)[\W_]?c
 Verdict = tuple[ColumnKind, str | None]
 
 
-def holds(survey: Survey) -> Holds:
-    """What the cells are, but for a few strays."""
-    if not survey.present:
-        return "nothing"
-    if survey.counts["date"] >= MOSTLY * survey.present:
-        return "dates"
-    count = survey.counts["number"] + survey.counts["infinite"]
-    # Among few values, such as 1, 2 and `3+`, a word is a level. Among many, it is a slip.
-    is_slip = survey.values > FEW_VALUES and count >= MOSTLY * survey.present
-    return "numbers" if count == survey.present or is_slip else "words"
-
-
 def judge(column: FileColumn, staged: Staged, *, is_alone: bool) -> Verdict:
     """A column's kind, with the reason where it is not plain. `is_alone`: no other predictor."""
-    survey, content = column.survey, holds(column.survey)
+    survey, content = column.survey, column.survey.holds
     if loosely(column.name) == "text":
         return "text", None
     if not survey.counts["filled"] or (content == "nothing" and survey.values == 1):
@@ -66,7 +52,7 @@ def _looks_like_id(column: FileColumn, staged: Staged, is_alone: bool) -> str | 
         return None
     if _ID_NAME.fullmatch(column.name):
         return "it looks like an id"
-    is_first, is_unique = column.position == 0, survey.distinct_share == 1
+    is_first, is_unique = column.position == 0, survey.distinct_share >= 1
     if is_first and is_unique and not column.is_named and reading.header is not False:
         return "it holds row names, which are ids" if survey.words < 4 else None
     if survey.counts_up and _COUNTER_NAME.fullmatch(column.name):
@@ -75,7 +61,7 @@ def _looks_like_id(column: FileColumn, staged: Staged, is_alone: bool) -> str | 
         # `x` is what a made-up table calls its quantity.
         if survey.counts_up and not re.fullmatch("x[0-9]?", column.name):
             return "it numbers the rows, like an id"
-        is_serial = survey.counts["large"] == staged.rows and survey.distinct_share > MOSTLY
+        is_serial = survey.counts["serial"] == staged.rows and survey.distinct_share > MOSTLY
         if is_serial and not column.is_named:
             return "it looks like an id"
     return None
@@ -83,11 +69,11 @@ def _looks_like_id(column: FileColumn, staged: Staged, is_alone: bool) -> str | 
 
 def _judge_numbers(column: FileColumn, is_alone: bool) -> Verdict:
     survey = column.survey
+    if survey.counts["fraction"]:
+        return "number", None
     if survey.counts["leading_zero"]:
         reason = "leading zeros show a code"
-    elif not survey.counts["fraction"] and (
-        _ID_NAME.fullmatch(column.name) or _CODE_NAME.fullmatch(column.name)
-    ):
+    elif _ID_NAME.fullmatch(column.name) or _CODE_NAME.fullmatch(column.name):
         reason = "its name shows a code"
     else:
         return "number", None
@@ -123,7 +109,7 @@ def judge_all(columns: Collection[FileColumn], staged: Staged) -> dict[str, Verd
     verdicts = {column.name: judge(column, staged, is_alone=False) for column in columns}
     usable = [column for column in columns if verdicts[column.name][0] != "ignored"]
     # With nothing else to learn from, a column of short phrases or of names is the text.
-    wordy = [c for c in columns if holds(c.survey) == "words" and not _ID_NAME.fullmatch(c.name)]
+    wordy = [c for c in columns if c.survey.holds == "words" and not _ID_NAME.fullmatch(c.name)]
     last_resort = usable or wordy or [c for c in columns if not _ID_NAME.fullmatch(c.name)]
     if len(last_resort) == 1:
         verdicts[last_resort[0].name] = judge(last_resort[0], staged, is_alone=True)

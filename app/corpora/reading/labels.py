@@ -1,15 +1,14 @@
 """Finding the label column, and checking that its values can be classes."""
 
 import re
-import unicodedata
-from collections import defaultdict
 from collections.abc import Collection, Mapping
 
 from app.corpora.limits import CorpusLimits
-from app.corpora.names import listing, loosely, quote
+from app.corpora.names import listing, loosely, near_twins, quote
 from app.corpora.reading import kinds
 from app.corpora.reading.source import multi_label
 from app.corpora.reading.staging import FileColumn, Staged
+from app.corpora.reading.survey import FEW_VALUES
 from app.corpora.values import MISSING_MARKS
 from app.errors import Invalid
 
@@ -60,7 +59,7 @@ def find_label(staged: Staged, spoken_for: Collection[str]) -> FileColumn:
 def _could_be_label(column: FileColumn, staged: Staged) -> bool:
     survey, kind = column.survey, kinds.judge(column, staged, is_alone=False)[0]
     if kind == "number":
-        is_few = survey.values <= kinds.FEW_VALUES or len(staged.columns) == 2
+        is_few = survey.values <= FEW_VALUES or len(staged.columns) == 2
         return is_few and not survey.counts["fraction"] and survey.distinct_share < 1
     return kind == "category" and (survey.distinct_share < 1 or survey.words < 1.8)
 
@@ -96,14 +95,11 @@ def warn_of(classes: Mapping[str, int], before: Collection[str] = ()) -> list[st
     """Warnings about the classes that are new since `before`."""
     new = [label for label in classes if label not in before]
     warnings = [f"New labels: {listing(new)}."] if before and new else []
-    alike = defaultdict(list)
-    for label in classes:
-        alike[unicodedata.normalize("NFKC", label).casefold()].append(label)
-    twins = [label for group in alike.values() if len(group) > 1 for label in group]
+    twins = near_twins(classes)
     if set(twins) & set(new):
         warnings.append(
-            f"The classes {listing(twins)} differ only by case or by Unicode form, and were kept "
-            "apart. If they are the same, merge them with PATCH /v1/corpora/{name}/classes."
+            f"The classes {listing(twins)} differ only by case, Unicode form or a full stop, and "
+            "were kept apart. If they are one, merge them with PATCH /v1/corpora/{name}/classes."
         )
     warnings += [
         f"The label {quote(label)} ({classes[label]:,} rows) may mean missing, but was kept as a "

@@ -5,14 +5,16 @@ from dataclasses import dataclass
 import polars as pl
 
 from app.corpora import conversion, datasets
-from app.corpora.names import listing, loosely, match, quote, require, suggest
+from app.corpora.names import listing, loosely, match, near_twins, quote, require, suggest
 from app.corpora.reading import kinds, labels
 from app.corpora.reading.source import Batches
 from app.corpora.reading.spelling import Spelling, find_spelling, na_is_a_code
 from app.corpora.reading.staging import FileColumn, Staged
+from app.corpora.reading.survey import FEW_VALUES
 from app.corpora.schemas import STATED, ColumnKind, CorpusColumn
 from app.corpora.storage import LABEL, key
 from app.corpora.tables import CorpusVersion
+from app.corpora.values import to_category
 from app.errors import Invalid
 
 
@@ -158,8 +160,14 @@ def _doubts(column: FileColumn, kind: ColumnKind, spelling: Spelling) -> list[st
             f"In column {quote(column.name)}, 'NA' stands among codes and was kept as one. If it "
             "means missing, upload with missing_values=NA."
         )
+    levels = {*map(to_category, survey.levels or ())} if kind == "category" else set()
+    if twins := near_twins(sorted(filter(None, levels))):
+        doubts.append(
+            f"In column {quote(column.name)}, {listing(twins)} differ only by case or a full stop, "
+            "and were kept apart."
+        )
     is_mostly_numeric = survey.counts["number"] + survey.counts["with_unit"] > survey.present / 2
-    is_varied = survey.distinct_share > 0.5 or survey.values > 3 * kinds.FEW_VALUES
+    is_varied = survey.distinct_share > 0.5 or survey.values > 3 * FEW_VALUES
     stray = survey.examples.get("not_number")
     if kind in ("category", "ignored") and stray and is_mostly_numeric and is_varied:
         doubts.append(

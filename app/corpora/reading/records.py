@@ -1,11 +1,13 @@
 """JSON and JSON Lines: an object for each row, in a file or in a request's `documents`."""
 
+import io
 import json
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import Any, TextIO
 
 from app.corpora.names import quote
-from app.corpora.reading.json_stream import READ_CHARACTERS, JsonStream
+from app.corpora.reading.json_stream import JsonStream
 from app.corpora.reading.source import (
     BATCH_BYTES,
     BATCH_CELLS,
@@ -22,11 +24,11 @@ MAX_OPTIONS = 100
 
 
 def read(text: TextIO, source: Source) -> Batches:
-    is_lines = source.options.format == "json_lines" or _is_lines(text)
+    is_lines = source.options.format == "json_lines" or _is_lines(text, source)
     source.reading.format = "json_lines" if is_lines else "json"
     # Python and pandas write NaN for a gap; the column's rules deal with it, as in CSV.
     stream = JsonStream(rewind(text), source, constant=str)
-    return _batches(_lines(stream) if is_lines else _document(stream), stream, source)
+    return _batches(stream.lines() if is_lines else _document(stream), stream, source)
 
 
 def read_request(text: TextIO, source: Source, options: dict[str, Any]) -> Batches:
@@ -53,20 +55,13 @@ def read_request(text: TextIO, source: Source, options: dict[str, Any]) -> Batch
     return _batches(documents(), stream, source)
 
 
-def _is_lines(text: TextIO) -> bool:
-    """Whether a second object starts on the line after a first one."""
-    start = rewind(text).read(READ_CHARACTERS).lstrip()
+def _is_lines(text: TextIO, source: Source) -> bool:
+    """Whether a first object, short enough to be a row, is followed by more."""
+    stream = JsonStream(io.StringIO(rewind(text).read(BATCH_BYTES)), source, constant=str)
     try:
-        first, end = json.JSONDecoder(parse_int=str, strict=False).raw_decode(start)
-    except (ValueError, RecursionError):
+        return stream.peek() == "{" and stream.value() is not None and bool(stream.peek())
+    except Invalid:
         return False
-    return isinstance(first, dict) and bool(start[end:].strip())
-
-
-def _lines(stream: JsonStream) -> Iterator[Any]:
-    while stream.peek():
-        yield stream.value()
-        stream.accept(",")
 
 
 def _document(stream: JsonStream) -> Iterator[Any]:
@@ -74,7 +69,7 @@ def _document(stream: JsonStream) -> Iterator[Any]:
         yield from _named(stream.items(), None)
     else:
         yield from _wrapped(stream)
-    yield from _lines(stream)
+    yield from stream.lines()
 
 
 def _wrapped(stream: JsonStream) -> Iterator[Any]:
@@ -123,54 +118,55 @@ def _transposed(members: dict[str, Any]) -> Iterable[Any]:
 
 
 def _batches(records: Iterator[Any], stream: JsonStream, source: Source) -> Batches:
-    columns: dict[str, list[str | None]] = {}
-    rows = size = 0
-
-    def add(record: dict[str, Any], prefix: str, depth: int) -> None:
-        nonlocal size
-        for name, value in record.items():
-            if type(value) is not str:
-                _check_depth(value, depth, stream)
-                if isinstance(value, dict):
-                    add(value, f"{prefix}{name}.", depth + 1)
-                    continue
-                value = nested_cell(value)
-            column = columns.get(prefix + name)
-            if column is None:
-                column = columns[prefix + name] = []
-                source.names.append(prefix + name)
-                source.limits.check("columns", len(columns), "The JSON")
-            if len(column) != rows:
-                del column[rows:]  # `a.b` may come both flat and nested
-                column += [None] * (rows - len(column))
-            column.append(value)
-            size += len(value)
-
-    def batch() -> Any:
-        try:
-            "".join(columns).encode()
-            return from_columns([[*c, *[None] * (rows - len(c))] for c in columns.values()])
-        except UnicodeEncodeError as error:
-            near = error.object[max(0, error.start - 20) : error.end]
-            raise Invalid(
-                "invalid_json",
-                f"The string ending {near!a} has half of a surrogate pair, which is not text. "
-                "Remove it, or send the whole character.",
-            ) from None
-
+    rows: list[Any] = []
+    start = 0
     for number, record in enumerate(records, 1):
-        if not isinstance(record, dict):
+        if type(record) is not dict:
             raise Invalid(
                 "invalid_document",
                 f'Row {number} is not an object. Write each as {{"text": "...", "label": "..."}}.',
             )
-        add(record, "", 1)
-        rows += 1
-        if size > BATCH_BYTES or rows * (len(columns) + 1) > BATCH_CELLS:
-            yield batch()
-            columns.update({name: [] for name in columns})
-            rows = size = 0
-    yield batch()
+        rows.append(record)
+        if stream.characters_read > start + BATCH_BYTES:
+            yield from _frames(rows, stream)
+            rows, start = [], stream.characters_read
+    yield from _frames(rows, stream)
+
+
+def _frames(rows: list[dict[str, Any]], stream: JsonStream) -> Batches:
+    source = stream.source
+    if not {dict, list}.isdisjoint(map(type, chain.from_iterable(map(dict.values, rows)))):
+        for row in rows:
+            _check_depth(row, 0, stream)
+        rows = [dict(_flatten(row, "")) for row in rows]
+    source.names = list(dict.fromkeys(chain(source.names, *rows)))
+    source.limits.check("columns", len(source.names), "The JSON")
+    step = BATCH_CELLS // (len(source.names) + 1) + 1
+    try:
+        "".join(source.names).encode()
+        for start in range(0, len(rows), step):
+            yield from_columns([_column(rows[start : start + step], n) for n in source.names])
+    except UnicodeEncodeError as error:
+        near = error.object[max(0, error.start - 20) : error.end]
+        raise Invalid(
+            "invalid_json",
+            f"The string ending {near!a} has half of a surrogate pair, which is not text. "
+            "Remove it, or send the whole character.",
+        ) from None
+
+
+def _flatten(row: dict[str, Any], prefix: str) -> Iterator[tuple[str, Any]]:
+    for name, value in row.items():
+        if isinstance(value, dict):
+            yield from _flatten(value, f"{prefix}{name}.")
+        else:
+            yield prefix + name, value
+
+
+def _column(rows: list[dict[str, Any]], name: str) -> list[str | None]:
+    values = [row.get(name) for row in rows]
+    is_plain = {str, type(None)}.issuperset(map(type, values))
+    return values if is_plain else list(map(nested_cell, values))
 
 
 def _check_depth(value: Any, depth: int, stream: JsonStream) -> None:

@@ -1,6 +1,6 @@
 """What the reader of each format is given, and what it gives back."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Sequence
 from dataclasses import dataclass, field
 
 import polars as pl
@@ -11,10 +11,10 @@ from app.corpora.storage import key
 from app.errors import Invalid
 
 # A batch ends at whichever comes first, so memory does not grow with the file.
-BATCH_BYTES = 4 << 20
-BATCH_CELLS = 500_000
+BATCH_BYTES = 3 << 20
+BATCH_CELLS = 300_000
 
-Batches = Iterator[pl.DataFrame]
+Batches = Generator[pl.DataFrame, None, None]
 
 
 @dataclass
@@ -41,7 +41,7 @@ class Source:
 def cells(frame: pl.DataFrame) -> pl.DataFrame:
     """String columns, named by position, without outer white space and null where empty."""
     trimmed = pl.all().str.strip_chars()
-    frame = frame.select(trimmed).select(pl.when(pl.all() != "").then(pl.all()))
+    frame = frame.select(pl.when(trimmed != "").then(trimmed).name.keep())
     return frame.rename({name: key(position) for position, name in enumerate(frame.columns)})
 
 

@@ -9,7 +9,6 @@ import polars as pl
 
 from app.corpora import dates, numbers
 from app.corpora.names import quote
-from app.corpora.reading.kinds import holds
 from app.corpora.reading.staging import FileColumn, Staged
 from app.corpora.reading.survey import Survey
 from app.corpora.schemas import ColumnKind, Holds
@@ -45,7 +44,7 @@ def find_spelling(
 ) -> Spelling:
     """A cell that does not fit the kind is left as it is, for the caller to drop or refuse."""
     survey, stated = column.survey, staged.source.options.missing_values
-    content = holds(survey)
+    content = survey.holds
     if kind == "text":
         return Spelling("words")
     if kind != "category" and (content == "dates" or dated):
@@ -61,18 +60,19 @@ def find_spelling(
 def _numbers(column: FileColumn, staged: Staged) -> Spelling:
     counts, stated = column.survey.counts, staged.source.options.missing_values
     decimal = _decimal(column, staged)
-    is_plain = counts["number"] - counts["respelled"] == counts["filled"]
-    if is_plain and (decimal == "." or not counts["point_or_thousands"]):
-        return Spelling("numbers", stated)
+    is_plain = counts["number"] - counts["respelled"] == column.survey.present
+    if is_plain and (decimal == "." or not counts["fraction"] + counts["point_or_thousands"]):
+        return Spelling("numbers", [*stated, *column.survey.gaps])
 
     def respell(cell: str) -> str | None:
         return None if cell.lower() in MISSING_NUMBERS else numbers.respell(cell, decimal) or cell
 
     def rewrite(cells: pl.Series) -> pl.Series:
-        is_done = cells.cast(pl.Float64, strict=False).is_finite()
         if decimal == ",":
-            is_done = cells.str.contains("^-?[0-9]+(?:,[0-9]+)?$")
+            is_done = cells.str.contains("^-?[0-9]{1,99}(?:,[0-9]+)?$")
             cells = cells.str.replace(",", ".", literal=True).zip_with(is_done, cells)
+        else:
+            is_done = cells.cast(pl.Float64, strict=False).is_finite()
         return _map_distinct(cells, ~is_done.fill_null(False), respell)
 
     return Spelling("numbers", stated, rewrite)
@@ -83,23 +83,22 @@ def _decimal(column: FileColumn, staged: Staged) -> numbers.Decimal:
     source, survey = staged.source, column.survey
     if source.options.decimal:
         return source.options.decimal
-    others = [c.survey for c in staged.columns.values() if holds(c.survey) == "numbers"]
+    own, every = survey.counts, staged.conventions
+    if own["point"] and own["comma"]:
+        raise Invalid(
+            "ambiguous_number",
+            f"Column {quote(column.name)} has both {quote(survey.examples['point'])} and "
+            f"{quote(survey.examples['comma'])}. Write its numbers one way, or make it a "
+            "category with the option kinds.",
+        )
+    # In a workbook or in JSON, a true number has a point whatever the cells of text have.
+    is_one_convention = source.reading.format == "delimited" and not every["point"]
+    if own["comma"] or (every["comma"] and is_one_convention):
+        source.reading.decimal = ","
+        return ","
+    if own["point"] or (every["point"] and not every["comma"]):
+        return "."
     doubtful = survey.examples.get("comma_or_thousands")
-    for surveys in ([survey], others):
-        points, commas = (sum(s.counts[mark] for s in surveys) for mark in ("point", "comma"))
-        # In a workbook or in JSON, a true number has a point whatever the cells of text have.
-        if commas and not points and (surveys == [survey] or source.reading.format == "delimited"):
-            source.reading.decimal = ","
-            return ","
-        if commas and surveys == [survey]:
-            raise Invalid(
-                "ambiguous_number",
-                f"Column {quote(column.name)} has both {quote(survey.examples['point'])} and "
-                f"{quote(survey.examples['comma'])}. Write its numbers one way, or make it a "
-                "category with the option kinds.",
-            )
-        if points and not commas:
-            return "."
     if doubtful and source.reading.delimiter not in (",", None):
         raise Invalid(
             "ambiguous_number",
@@ -119,13 +118,9 @@ def _decimal(column: FileColumn, staged: Staged) -> numbers.Decimal:
 def _dates(column: FileColumn, kind: ColumnKind, staged: Staged) -> Spelling:
     source, survey = staged.source, column.survey
     day_first = source.options.day_first
-    every = [other.survey for other in staged.columns.values() if holds(other.survey) == "dates"]
-    for surveys in ([survey], every):
-        days, months = (
-            sum(s.counts[first] for s in surveys) for first in ("day_first", "month_first")
-        )
-        if day_first is None and bool(days) != bool(months):
-            day_first = bool(days)
+    for counts in (survey.counts, staged.conventions):
+        if day_first is None and bool(counts["day_first"]) != bool(counts["month_first"]):
+            day_first = bool(counts["day_first"])
     if day_first is None:
         day_first = source.reading.day_first  # as in the rows that these are appended to
     content: Holds = "dates"

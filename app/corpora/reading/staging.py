@@ -3,13 +3,15 @@
 import io
 import re
 import tempfile
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from typing import Any, BinaryIO
 
 import polars as pl
 
+from app.corpora.ahead import ahead
 from app.corpora.limits import CorpusLimits, too_long
 from app.corpora.names import quote
 from app.corpora.reading import files, records
@@ -43,6 +45,7 @@ class Staged:
     rows: int = 0
     columns: dict[str, FileColumn] = field(default_factory=dict)
     sizes: list[int] = field(default_factory=list)
+    conventions: Counter[str] = field(default_factory=Counter)  # of its numbers and dates
 
     def batches(self) -> Batches:
         """The cells again, under each column's `key`. May be called any number of times."""
@@ -78,17 +81,18 @@ def stage_request(body: BinaryIO, limits: CorpusLimits, fields: dict[str, Any]) 
 def _fill(staged: Staged, batches: Batches) -> Staged:
     source = staged.source
     surveys: list[Survey] = []
-    for batch in batches:
-        if batch.is_empty():
-            continue
-        source.limits.check("columns", batch.width, "The file")
-        source.limits.check("rows", staged.rows + batch.height, "The file")
-        _check_lengths(batch, staged)
-        add_batch(surveys, batch)
-        packed = io.BytesIO()
-        batch.write_ipc(packed)
-        staged.sizes.append(staged.scratch.write(packed.getbuffer()))
-        staged.rows += batch.height
+    with closing(batches), ahead(batches) as coming:
+        for batch in coming:
+            if batch.is_empty():
+                continue
+            source.limits.check("columns", batch.width, "The file")
+            source.limits.check("rows", staged.rows + batch.height, "The file")
+            _check_lengths(batch, staged)
+            add_batch(surveys, batch)
+            packed = io.BytesIO()
+            batch.write_ipc(packed)
+            staged.sizes.append(staged.scratch.write(packed.getbuffer()))
+            staged.rows += batch.height
     if not staged.rows:
         raise Invalid(
             "no_rows",
@@ -96,6 +100,9 @@ def _fill(staged: Staged, batches: Batches) -> Staged:
             'such as [{"text": "...", "label": "..."}].',
         )
     staged.columns = _name_columns(source, surveys)
+    for survey in surveys:
+        if survey.holds != "words":
+            staged.conventions.update(survey.counts)
     return staged
 
 

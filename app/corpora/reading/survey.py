@@ -1,29 +1,46 @@
-"""What each column of a file holds, counted a batch at a time."""
+"""What each column of a file holds, counted a batch at a time.
+
+Columns are tested together, end to end, so that a wide table costs little more than a narrow one.
+"""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 
+import numpy as np
 import polars as pl
 
 from app.corpora import dates, numbers
+from app.corpora.schemas import Holds
 from app.corpora.values import MISSING_NUMBERS
 
+MOSTLY = 0.9
+FEW_VALUES = 10
 KEPT_LEVELS = 1_000
+KEPT_CHARACTERS = 500_000
 LONGEST_VALUE = 60  # bytes; anything longer is neither a number nor a date
-MEASURED_VALUES = 500
-_THOUSANDS = r"^[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
+MEASURED_CELLS = 500
+SERIAL_FROM = 10_000
+_THOUSANDS = r"^[+-]?[1-9][0-9]{0,2}\.[0-9]{3}$"
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
 
 
 @dataclass
 class Survey:
-    """`counts` has the rows that pass each of the tests below, `examples` a cell that does."""
+    """`counts` has the cells that pass each test below, and `examples` one that does.
+
+    A test stops once more of it could change nothing, so some counts say only "any".
+    """
 
     counts: Counter[str] = field(default_factory=Counter)
     examples: dict[str, str] = field(default_factory=dict)
-    distinct: int = 0  # summed over batches, so too high where `levels` is None
+    gaps: set[str] = field(default_factory=set)  # its ways of writing a missing number
     levels: set[str] | None = field(default_factory=set)  # None once there are too many
+    values: int = 0  # distinct ones; it stops growing with `levels`
+    distinct_share: float = 0  # of the filled cells until then
     words: float = 0  # the mean length of a cell
+    is_wordy: bool = False  # so plainly that its cells need no tests
     counts_up: bool = False  # like row numbers
 
     @property
@@ -32,31 +49,107 @@ class Survey:
         return self.counts["filled"] - self.counts["gap"]
 
     @property
-    def values(self) -> int:
-        return self.distinct if self.levels is None else len(self.levels)
+    def holds(self) -> Holds:
+        """What the cells are, but for a few strays."""
+        if not self.present:
+            return "nothing"
+        if self.counts["date"] >= MOSTLY * self.present:
+            return "dates"
+        count = self.counts["number"] + self.counts["infinite"]
+        # Among few values, such as 1, 2 and `3+`, a word is a level. Among many, it is a slip.
+        is_slip = self.values > FEW_VALUES and count >= MOSTLY * self.present
+        return "numbers" if count == self.present or is_slip else "words"
 
-    @property
-    def distinct_share(self) -> float:
-        return self.values / max(1, self.counts["filled"])
+
+Columns = Sequence[tuple[Survey, pl.Series]]
+
+
+def add_batch(surveys: list[Survey], batch: pl.DataFrame) -> None:
+    surveys += [Survey() for _ in range(batch.width - len(surveys))]
+    filled = [pair for pair in zip(surveys, batch, strict=True) if pair[1].count()]
+    for survey, cells in filled:
+        if not survey.counts["filled"]:
+            _measure(survey, cells)
+        survey.counts["filled"] += cells.count()
+        _add_levels(survey, cells)
+    if tested := [(survey, cells) for survey, cells in filled if not survey.is_wordy]:
+        _test(tested, batch.height)
+
+
+def _measure(survey: Survey, cells: pl.Series) -> None:
+    number = cells.cast(pl.Float64, strict=False)
+    if number.count() == cells.count():
+        survey.words = 1
+        survey.counts_up = bool((np.diff(number.to_numpy()) == 1).all())
+        return
+    sample = cells.drop_nulls().gather_every(cells.count() // MEASURED_CELLS + 1).str.head(300)
+    cell = pl.col(sample.name)
+    # In scripts without spaces, two characters make about a word.
+    words = cell.str.count_matches(r"\S+") + cell.str.count_matches(_UNSPACED) // 2
+    is_short = cell.str.len_bytes() <= LONGEST_VALUE
+    could_be_value = cell.str.contains(r"\d") | cell.str.to_lowercase().is_in(MISSING_NUMBERS)
+    measures = sample.to_frame().select(words.mean(), share=(is_short & could_be_value).mean())
+    survey.words, share = measures.row(0)
+    survey.is_wordy = share < 0.25 and cells.count() > 2 * MEASURED_CELLS
+
+
+def _add_levels(survey: Survey, cells: pl.Series) -> None:
+    if survey.levels is None:
+        return
+    distinct = cells.unique().drop_nulls()
+    if len(distinct) <= KEPT_LEVELS:
+        survey.levels.update(distinct.to_list())
+        survey.values = len(survey.levels)
+    else:
+        survey.values += len(distinct)
+    survey.distinct_share = survey.values / survey.counts["filled"]
+    if survey.values > KEPT_LEVELS or sum(map(len, survey.levels)) > KEPT_CHARACTERS:
+        survey.levels = None
+
+
+def _test(columns: Columns, height: int) -> None:
+    surveys = [survey for survey, _ in columns]
+    cells = pl.concat([cells for _, cells in columns], rechunk=False).alias("cell")
+    number = cells.cast(pl.Float64, strict=False).to_numpy().reshape(-1, height)
+    is_plain = np.isfinite(number)
+    tests = {
+        "number": is_plain,
+        "fraction": is_plain & (number != np.floor(number)),
+        "serial": number >= SERIAL_FROM,
+    }
+    for test, passed in tests.items():
+        for survey, count in zip(surveys, np.count_nonzero(passed, axis=1).tolist(), strict=True):
+            survey.counts[test] += count
+
+    # A true decimal point settles a column: it is no code, and `1.234` in it is no thousand.
+    is_open = np.array([not (s.counts["point"] and s.counts["fraction"]) for s in surveys])
+    is_telling = np.zeros_like(is_plain)
+    if is_open.any():
+        unsettled = pl.concat([cells for _, cells in compress(columns, is_open)], rechunk=False)
+        has_zero = unsettled.str.starts_with("0") & (unsettled.str.len_bytes() > 1)
+        telling = (has_zero | unsettled.str.contains(".", literal=True)).fill_null(False)
+        is_telling[is_open] = telling.to_numpy().reshape(-1, height)
+    is_other = cells.is_not_null().to_numpy().reshape(-1, height) & ~is_plain
+    for chosen, make_tests in ((is_telling & is_plain, _plain_tests), (is_other, _other_tests)):
+        if chosen.any():
+            owners = np.repeat(np.arange(len(surveys)), np.count_nonzero(chosen, axis=1))
+            found = cells.filter(chosen.ravel()).to_frame().with_columns(column=owners)
+            _count(surveys, found.lazy(), make_tests())
 
 
 def _plain_tests() -> dict[str, pl.Expr]:
     """For cells that Polars reads as finite numbers."""
-    cell, number = pl.col("cell"), pl.col("number")
-    has_point = cell.str.contains(".", literal=True)
+    cell = pl.col("cell")
     could_be_thousands = cell.str.contains(_THOUSANDS)
     return {
-        "number": pl.lit(True),
-        "fraction": number != number.floor(),
-        "large": number >= 10_000,
         "leading_zero": cell.str.contains("^0[0-9]+$"),
-        "point": has_point & ~could_be_thousands,
-        "point_or_thousands": has_point & could_be_thousands,
+        "point": cell.str.contains(".", literal=True) & ~could_be_thousands,
+        "point_or_thousands": could_be_thousands,
     }
 
 
 def _other_tests() -> dict[str, pl.Expr]:
-    cell = pl.col("cell").str.normalize("NFKC")
+    cell = pl.col("cell")
     is_gap = cell.str.to_lowercase().is_in(MISSING_NUMBERS)
     is_infinite = cell.str.contains(r"(?i)^[+-]?(?:inf|infinity|∞|[0-9.]+e\+?[0-9]{3,})$")
     with_point, with_comma = (cell.str.contains(numbers.SPELLINGS[mark]) for mark in (".", ","))
@@ -71,7 +164,7 @@ def _other_tests() -> dict[str, pl.Expr]:
         "comma": with_comma & ~with_point,
         "point_or_thousands": with_point & with_comma & cell.str.contains(".", literal=True),
         "comma_or_thousands": with_point & with_comma & cell.str.contains(",", literal=True),
-        "with_unit": cell.str.contains(r"^-?[0-9][0-9.,]* ?[^\s0-9.,]{1,8}$") & ~is_number,
+        "with_unit": cell.str.contains("^-?[0-9][0-9.,]* ?[A-Za-z°μ/]{1,8}$"),
         "date": is_date,
         "year_last": is_date & cell.str.contains(dates.YEAR_LAST),
         "day_first": is_date & cell.str.contains(dates.DAY_FIRST),
@@ -80,49 +173,19 @@ def _other_tests() -> dict[str, pl.Expr]:
     }
 
 
-def add_batch(surveys: list[Survey], batch: pl.DataFrame) -> None:
-    """Each distinct cell is tested once, and all columns in one query, however many they are."""
-    surveys += [Survey() for _ in range(batch.width - len(surveys))]
-    tallies = batch.select(pl.all().drop_nulls().value_counts(name="rows").implode())
-    distinct = []
-    for position, (survey, cells, tally) in enumerate(zip(surveys, batch, tallies, strict=True)):
-        found = tally.item().struct.rename_fields(["cell", "rows"]).struct.unnest()
-        _measure(survey, cells, found["cell"])
-        distinct.append(found.lazy().with_columns(column=position))
-
-    short = pl.concat(distinct).filter(pl.col("cell").str.len_bytes() <= LONGEST_VALUE)
-    read = short.with_columns(number=pl.col("cell").cast(pl.Float64, strict=False)).collect()
-    is_plain = pl.col("number").is_finite().fill_null(False)
-    for part, tests in ((is_plain, _plain_tests()), (~is_plain, _other_tests())):
-        if (selected := read.filter(part)).height:
-            _count(surveys, selected, tests)
-
-
-def _count(surveys: list[Survey], distinct: pl.DataFrame, tests: dict[str, pl.Expr]) -> None:
-    passed = distinct.lazy().select("column", "cell", "rows", **tests).collect()
-    totals = passed.group_by("column").agg((pl.col(*tests) * pl.col("rows")).sum())
-    for row in totals.iter_rows(named=True):
-        surveys[row.pop("column")].counts.update(row)
-    for test in tests.keys() - {"number", "fraction", "large", "gap", "respelled"}:
-        examples = passed.filter(test).group_by("column").agg(pl.col("cell").min())
-        for position, cell in examples.iter_rows():
-            surveys[position].examples.setdefault(test, cell)
-
-
-def _measure(survey: Survey, cells: pl.Series, distinct: pl.Series) -> None:
-    filled = len(cells) - cells.null_count()
-    if filled and not survey.counts["filled"]:
-        sample = cells.drop_nulls().gather_every(filled // MEASURED_VALUES + 1).str.head(300)
-        # In scripts without spaces, two characters make about a word.
-        words = sample.str.count_matches(r"\S+") + sample.str.count_matches(_UNSPACED) // 2
-        survey.words = int(words.sum()) / len(sample)
-        if len(distinct) == len(cells):
-            steps = cells.cast(pl.Float64, strict=False).diff().slice(1)
-            survey.counts_up = steps.eq_missing(1).all()
-    survey.counts["filled"] += filled
-    survey.distinct += len(distinct)
-    if survey.levels is not None:
-        is_few = len(distinct) <= KEPT_LEVELS
-        survey.levels.update(distinct.str.head(200) if is_few else ())
-        if not is_few or len(survey.levels) > KEPT_LEVELS:
-            survey.levels = None
+def _count(surveys: list[Survey], found: pl.LazyFrame, tests: dict[str, pl.Expr]) -> None:
+    """The tests are costly, so each runs once on each distinct cell."""
+    cell = pl.col("cell")
+    distinct = found.filter(cell.str.len_bytes() <= LONGEST_VALUE).group_by("column", "cell").len()
+    passed = distinct.with_columns(cell.str.normalize("NFKC"), typed=cell).with_columns(**tests)
+    totals = passed.group_by("column").agg(
+        *((pl.col(test) * pl.col("len")).sum() for test in tests),
+        *(cell.filter(test).min().alias(f"{test} example") for test in tests),
+        gaps=pl.col("typed").filter(tests.get("gap", pl.lit(False))),
+    )
+    for row in totals.collect().iter_rows(named=True):
+        survey = surveys[row["column"]]
+        survey.gaps.update(row["gaps"])
+        for test in filter(row.get, tests):
+            survey.counts[test] += row[test]
+            survey.examples.setdefault(test, row[f"{test} example"])
