@@ -21,7 +21,7 @@ format: .venv/installed
 
 pins: $(UV)  ## Rewrite requirements.txt from the ranges in pyproject.toml
 	$(UV) pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
-		--group dev pyproject.toml --output-file requirements.txt
+		--all-extras --group dev pyproject.toml --output-file requirements.txt
 
 clean:
 	rm -rf .venv .tools

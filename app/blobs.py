@@ -10,7 +10,7 @@ from sqlalchemy import BigInteger, ForeignKey, delete, insert, select, update
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from app.db import Base, Database, now
-from app.errors import SortalError
+from app.errors import Unavailable
 
 CHUNK_BYTES = 8 << 20
 ABANDONED_AFTER = timedelta(hours=1)
@@ -37,14 +37,14 @@ class BlobChunk(Base):
 def store(database: Database, source: BinaryIO) -> str:
     """Write a blob and return its id. Unless it is published, `sweep` removes it."""
     blob_id, digest, size = uuid.uuid4().hex, hashlib.sha256(), 0
-    with database.write() as session:
+    with database.write(staging=True) as session:
         session.add(Blob(id=blob_id))
     for position, data in enumerate(iter(lambda: source.read(CHUNK_BYTES), b"")):
         digest.update(data)
         size += len(data)
-        with database.write() as session:
+        with database.write(staging=True) as session:
             session.execute(insert(BlobChunk).values(blob_id=blob_id, position=position, data=data))
-    with database.write() as session:
+    with database.write(staging=True) as session:
         session.execute(
             update(Blob).where(Blob.id == blob_id).values(size=size, sha256=digest.hexdigest())
         )
@@ -61,7 +61,7 @@ def load(session: Session, blob_id: str) -> bytes:
     if hashlib.sha256(data).hexdigest() != session.scalar(
         select(Blob.sha256).filter_by(id=blob_id)
     ):
-        raise SortalError(
+        raise Unavailable(
             "damaged_file", "A stored file does not match its checksum. Restore it from a backup."
         )
     return data

@@ -1,8 +1,9 @@
 """Connections and transactions, on SQLite or PostgreSQL."""
 
 import sqlite3
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from contextvars import ContextVar
 from datetime import UTC, datetime
 from typing import Any, ClassVar
 
@@ -23,6 +24,12 @@ from sqlalchemy.orm import DeclarativeBase, Session
 from app.settings import Settings
 
 BUSY_TIMEOUT_SECONDS = 30
+PAGES_RETURNED_AT_ONCE = 4096
+# Without these, a connection to a machine that has vanished hangs for a quarter of an hour.
+POSTGRES_OPTIONS = {"connect_timeout": "5", "keepalives_idle": "10", "tcp_user_timeout": "20000"}
+
+# What the current request records in the same transaction as its change: who made it, and once.
+before_commit: ContextVar[Callable[[Session], None] | None] = ContextVar("hook", default=None)
 
 
 def now() -> datetime:
@@ -55,8 +62,14 @@ class Base(DeclarativeBase):
 
 class Database:
     def __init__(self, settings: Settings) -> None:
+        if settings.database_url is None:
+            settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
         self.engine = create_engine(
-            _url(settings), pool_pre_ping=True, pool_size=5, max_overflow=15, hide_parameters=True
+            database_url(settings),
+            pool_pre_ping=True,
+            pool_size=5,
+            max_overflow=15,
+            hide_parameters=True,
         )
         self.is_sqlite = self.engine.dialect.name == "sqlite"
         if self.is_sqlite:
@@ -70,19 +83,41 @@ class Database:
             yield session
 
     @contextmanager
-    def write(self) -> Iterator[Session]:
-        """A transaction that commits on leaving. Keep it short: SQLite has one writer."""
+    def write(self, *, staging: bool = False) -> Iterator[Session]:
+        """A transaction that commits on leaving. Keep it short: SQLite has one writer.
+
+        A `staging` transaction changes nothing that a caller can see.
+        """
         with Session(self._writer, expire_on_commit=False) as session, session.begin():
             yield session
+            if not staging and (record := before_commit.get()):
+                record(session)
+
+    def return_space(self) -> None:
+        """Give SQLite's free pages back to the file system. PostgreSQL vacuums by itself."""
+        if not self.is_sqlite:
+            return
+        with closing(sqlite3.connect(str(self.engine.url.database))) as connection:
+            (free,) = connection.execute("PRAGMA freelist_count").fetchone()
+            for _ in range(0, free, PAGES_RETURNED_AT_ONCE):
+                connection.executescript(f"PRAGMA incremental_vacuum({PAGES_RETURNED_AT_ONCE})")
+            if free:
+                # Writers wait while the checkpoint waits for readers.
+                connection.execute("PRAGMA busy_timeout = 200")
+                connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
-def _url(settings: Settings) -> URL:
+def after_commit(session: Session, action: Callable[[], object]) -> None:
+    event.listen(session, "after_commit", lambda _: action(), once=True)
+
+
+def database_url(settings: Settings) -> URL:
     if settings.database_url is None:
-        settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
         return URL.create("sqlite", database=str(settings.data_dir / "sortal.db"))
     url = make_url(settings.database_url.get_secret_value())
-    is_postgres = url.get_backend_name() in ("postgres", "postgresql")
-    return url.set(drivername="postgresql+psycopg") if is_postgres else url
+    if url.get_backend_name() not in ("postgres", "postgresql"):
+        return url
+    return url.set(drivername="postgresql+psycopg", query={**POSTGRES_OPTIONS, **url.query})
 
 
 def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:
@@ -90,7 +125,8 @@ def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:
     connection.execute(f"PRAGMA busy_timeout = {BUSY_TIMEOUT_SECONDS * 1000}")
     if connection.execute("PRAGMA page_count").fetchone() == (0,):
         connection.execute("PRAGMA auto_vacuum = INCREMENTAL")
-        connection.execute("PRAGMA journal_mode = WAL")
+    connection.execute("PRAGMA journal_mode = WAL")
+    connection.execute(f"PRAGMA journal_size_limit = {16 << 20}")
     connection.execute("PRAGMA foreign_keys = ON")
 
 

@@ -7,6 +7,7 @@ class SortalError(Exception):
     """`code` is stable, for programs; `detail` names the cause and the way out, for people."""
 
     status: ClassVar[int] = 500
+    headers: ClassVar[dict[str, str]] = {}
 
     def __init__(self, code: str, detail: str) -> None:
         super().__init__(code, detail)
@@ -17,8 +18,22 @@ class SortalError(Exception):
         return self.detail
 
 
+class Unauthorized(SortalError):
+    status = 401
+    headers: ClassVar = {"WWW-Authenticate": "Bearer"}
+
+
+class Forbidden(SortalError):
+    status = 403
+
+
 class NotFound(SortalError):
     status = 404
+
+
+class TimedOut(SortalError):
+    status = 408
+    headers: ClassVar = {"Connection": "close"}
 
 
 class Conflict(SortalError):
@@ -31,3 +46,27 @@ class TooLarge(SortalError):
 
 class Invalid(SortalError):
     status = 422
+
+
+class TooMany(SortalError):
+    status = 429
+    headers: ClassVar = {"Retry-After": "5"}
+
+
+class Unavailable(SortalError):
+    status = 503
+    headers: ClassVar = {"Retry-After": "2"}
+
+
+class NoSpace(SortalError):
+    status = 507
+
+
+def database_away() -> Unavailable:
+    return Unavailable(
+        "database_unavailable", "The database cannot be reached or is busy. Try again shortly."
+    )
+
+
+def overloaded(what: str) -> Unavailable:
+    return Unavailable("overloaded", f"This server is busy with {what}. Try again shortly.")

@@ -1,19 +1,77 @@
 """Assemble the application."""
 
+import asyncio
+import gc
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+
 from fastapi import FastAPI
 
-from app import problems
+from app import openapi, problems
+from app.access.keyring import Keyring
+from app.access.routes import router as access
+from app.changes import Watcher
 from app.corpora.routes import router as corpora
 from app.db import Database
+from app.gate.bodies import Bodies
+from app.gate.gate import Gate
+from app.insight.routes import router as insight
+from app.jobs.routes import router as jobs
+from app.jobs.waiters import Waiters
+from app.monitoring import tallies
+from app.monitoring.routes import router as monitoring
+from app.prediction.cache import ModelCache
+from app.prediction.directory import Directory
+from app.prediction.predictor import Predictor
+from app.prediction.routes import router as prediction
+from app.registry.routes import router as registry
 from app.settings import Settings
 
+ROUTERS = (corpora, jobs, prediction, registry, insight, access, monitoring)
 
-def create_app() -> FastAPI:
-    settings = Settings()
-    app = FastAPI(title="Sortal")
-    app.state.settings = settings
-    app.state.database = Database(settings)
+
+def create_app(settings: Settings) -> Gate:
+    app = FastAPI(
+        title="Sortal",
+        version=version("sortal"),
+        summary="Upload a labelled corpus, train a classifier, and get its posteriors.",
+        docs_url=None,
+        redoc_url=None,
+        redirect_slashes=False,
+        lifespan=_running,
+    )
+    state, database, directory = app.state, Database(settings), Directory()
+    state.settings, state.database = settings, database
+    state.keyring = Keyring(settings)
+    state.watcher = Watcher(database, [state.keyring.read, directory.read])
+    state.cache = ModelCache(settings, database, directory, state.watcher)
+    state.predictor = Predictor(settings, state.cache)
+    state.waiters = Waiters(database)
+    state.bodies = Bodies(settings)
     problems.install(app)
-    app.include_router(corpora)
-    app.get("/readyz")(lambda: {"status": "ready"})
-    return app
+    for router in ROUTERS:
+        app.include_router(router)
+    openapi.install(app)
+    return Gate(app)
+
+
+@asynccontextmanager
+async def _running(app: FastAPI) -> AsyncIterator[None]:
+    state = app.state
+    chores = [
+        state.watcher.run(on_change=state.cache.settle),
+        state.cache.run(),
+        state.waiters.run(),
+        state.bodies.time_out_stalls(),
+        tallies.keep_saved(),
+    ]
+    tasks = [asyncio.create_task(chore) for chore in chores]
+    await state.watcher.catch_up()
+    # Requests make next to no cycles, and a full collection would stall them for tens of ms.
+    gc.freeze()
+    gc.set_threshold(20_000)
+    yield
+    for task in tasks:
+        task.cancel()
+    tallies.save()

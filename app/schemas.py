@@ -1,9 +1,11 @@
 """Shapes that every feature's API shares."""
 
-from typing import Annotated, Generic, TypeVar
+from typing import Annotated, Any, Generic, TypeVar
 
 from fastapi import Depends, Query
 from pydantic import BaseModel, ConfigDict, Field
+from sqlalchemy import Select, func, select
+from sqlalchemy.orm import Session
 
 Item = TypeVar("Item")
 
@@ -15,12 +17,19 @@ Name = Annotated[
         description="Letters, digits, dots, hyphens and underscores.",
     ),
 ]
+VersionNumber = Annotated[int, Field(ge=1, lt=2**31)]
 
 
 class RequestBody(BaseModel):
     """A misspelt field is an error, never ignored."""
 
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+
+class Reply(BaseModel):
+    """Filled from a database row."""
+
+    model_config = ConfigDict(from_attributes=True)
 
 
 class Paging:
@@ -31,6 +40,12 @@ class Paging:
     ) -> None:
         self.limit = limit
         self.offset = offset
+
+    def page(self, session: Session, query: Select[Any]) -> dict[str, Any]:
+        """The fields of a `Page`."""
+        total = session.scalar(select(func.count()).select_from(query.order_by(None).subquery()))
+        items = session.scalars(query.limit(self.limit).offset(self.offset)).all()
+        return {"items": items, "total": total, "limit": self.limit, "offset": self.offset}
 
 
 PagingQuery = Annotated[Paging, Depends()]

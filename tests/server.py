@@ -15,6 +15,8 @@ import psycopg
 from sqlalchemy import make_url
 
 KEY = "key-for-tests"
+# A job at a low priority would crawl on a busy machine, and a failure needs its whole traceback.
+DEFAULTS = {"api_key": KEY, "job_niceness": 0, "log_level": "debug"}
 POSTGRES_URL = os.environ.get("SORTAL_TEST_POSTGRES_URL")
 
 
@@ -44,7 +46,7 @@ class Server:
         self.log = self.folder / "server.log"
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
-        self.settings = {"data_dir": self.folder / "data", "api_key": KEY} | settings
+        self.settings = {"data_dir": self.folder / "data"} | DEFAULTS | settings
         command = command or Path(sys.executable).with_name("sortal")
         self.command = [command, "serve", "--port", str(self.port), *arguments]
         self.api = httpx.Client(

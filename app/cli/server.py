@@ -1,0 +1,87 @@
+"""Commands that run on the server's machine."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, NoReturn
+
+import typer
+from typer import Argument, Option
+
+from app.errors import SortalError
+
+if TYPE_CHECKING:
+    from app.settings import Settings
+
+commands = typer.Typer()
+
+
+@commands.command()
+def serve(
+    host: Annotated[str, Option(help="The address to listen on.")] = "127.0.0.1",
+    port: Annotated[int, Option(min=0, max=65535, help="The port to listen on.")] = 8000,
+    workers: Annotated[int, Option(min=1, help="Processes that answer requests.")] = 1,
+    worker: Annotated[bool, Option(help="Run jobs too.")] = True,
+    example: Annotated[
+        bool, Option("--example", help="Train an example model if the service is empty.")
+    ] = False,
+) -> None:
+    """Start the API and a job runner."""
+    from app.runtime import service
+
+    with _settings() as settings:
+        service.serve(
+            settings, host=host, port=port, workers=workers, runner=worker, example=example
+        )
+
+
+@commands.command()
+def worker() -> None:
+    """Run jobs, without serving the API."""
+    from app.runtime import service
+
+    with _settings() as settings:
+        service.run_jobs(settings)
+
+
+@commands.command()
+def backup(file: Annotated[Path, Argument(help="The new file to write.")]) -> None:
+    """Copy the SQLite database, which holds everything, even while the service runs."""
+    from app.runtime.backup import back_up
+
+    with _settings() as settings:
+        back_up(settings, file)
+    typer.echo(f"Wrote {file}. To restore it, copy it into an empty data folder as sortal.db.")
+
+
+@commands.command("compile")
+def compile_kernels() -> None:
+    """Compile the kernels now, to spare the first start and the first job the wait."""
+    from app.prediction.cache import warm_up as warm_up_serving
+    from models.training import warm_up
+
+    warm_up_serving()
+    for _ in warm_up():
+        pass
+
+
+@contextmanager
+def _settings() -> Iterator["Settings"]:
+    """The settings, with any error shown as one line."""
+    from pydantic import ValidationError
+
+    from app.settings import Settings
+
+    try:
+        settings = Settings()
+    except ValidationError as error:
+        _fail(" ".join(f"SORTAL_{str(e['loc'][0]).upper()}: {e['msg']}." for e in error.errors()))
+    try:
+        yield settings
+    except SortalError as error:
+        _fail(error.detail)
+
+
+def _fail(message: str) -> NoReturn:
+    typer.echo(f"Error: {message}", err=True)
+    raise typer.Exit(1)

@@ -1,0 +1,86 @@
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Query, Request, Response
+from fastapi.concurrency import run_in_threadpool
+from sqlalchemy import select
+
+from app.access.keyring import Actor
+from app.dependencies import AppDatabase, AppSettings
+from app.gate.policy import policy
+from app.jobs import queue, training
+from app.jobs.schemas import JobReply, Status, TrainingRequest
+from app.jobs.tables import UNFINISHED, Job
+from app.jobs.waiters import AppWaiters
+from app.schemas import Name, Page, PagingQuery
+
+router = APIRouter(prefix="/v1/jobs", tags=["jobs"])
+
+Wait = Annotated[
+    float, Query(ge=0, le=3600, description="Seconds to wait, at most, for the job to end.")
+]
+
+
+@router.post("", status_code=202, response_model=JobReply)
+@policy("write", needs_disk=True)
+def train(
+    body: TrainingRequest,
+    request: Request,
+    response: Response,
+    database: AppDatabase,
+    settings: AppSettings,
+    actor: Actor,
+) -> Any:
+    """Train a new version of a model, in the background."""
+    with database.read() as session:
+        job = training.plan(session, body, actor=actor)
+    with database.write() as session:
+        queue.submit(session, settings, job)
+    response.headers["Location"] = request.url_for("read_job", job_id=job.id).path
+    return job
+
+
+@router.get("", response_model=Page[JobReply])
+def list_jobs(
+    database: AppDatabase,
+    paging: PagingQuery,
+    status: Status | None = None,
+    model: Name | None = None,
+    corpus: Name | None = None,
+) -> Any:
+    """Newest first."""
+    filters = {"status": status, "model": model, "corpus": corpus}
+    query = select(Job).filter_by(**{name: value for name, value in filters.items() if value})
+    with database.read() as session:
+        return paging.page(session, query.order_by(Job.created_at.desc(), Job.id))
+
+
+@router.get("/{job_id}", response_model=JobReply)
+async def read_job(
+    job_id: Name, request: Request, database: AppDatabase, waiters: AppWaiters, wait: Wait = 0
+) -> Any:
+    def read() -> Job:
+        with database.read() as session:
+            return queue.find_job(session, job_id)
+
+    async def hung_up() -> None:
+        while (await request.receive())["type"] != "http.disconnect":
+            pass
+
+    job = await run_in_threadpool(read)
+    if not wait or job.status not in UNFINISHED:
+        return job
+    await waiters.wait(job_id, wait, hung_up())
+    return await run_in_threadpool(read)
+
+
+@router.post("/{job_id}/cancel", response_model=JobReply)
+def cancel_job(job_id: Name, database: AppDatabase) -> Any:
+    with database.write() as session:
+        return queue.cancel(session, job_id)
+
+
+@router.delete("/{job_id}", status_code=204)
+def delete_job(job_id: Name, database: AppDatabase) -> None:
+    """Forget an ended job. A version that it made stays."""
+    with database.write() as session:
+        queue.delete_job(session, job_id)

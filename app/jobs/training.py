@@ -1,0 +1,91 @@
+"""The training job: checked when it is submitted, and run in the runner's child."""
+
+from typing import Any
+
+from sqlalchemy.orm import Session
+
+from app.corpora import datasets
+from app.corpora import service as corpora
+from app.corpora.tables import CorpusVersion
+from app.errors import NotFound
+from app.jobs.schemas import TrainingRequest
+from app.jobs.tables import Job
+from app.jobs.work import Work
+from app.registry import service as registry
+from models.spec import TrainingSpec
+from models.table import Column
+
+READ_SHARE, SAVE_SHARE = 0.03, 0.02
+
+
+def plan(session: Session, request: TrainingRequest, *, actor: str) -> Job:
+    """A job to submit, pinned to its corpus version. Raises if it could not succeed."""
+    from models import planning  # brings in the learners, which a replica may never need
+
+    version = corpora.find_version(session, name=request.corpus, version=request.corpus_version)
+    asked = request.model_dump(
+        mode="json", exclude_unset=True, include={*TrainingSpec.model_fields}
+    )
+    spec = TrainingSpec.model_validate(asked)
+    planning.check(spec, _predictors(version, spec), version.classes)
+    return Job(
+        kind="train",
+        model=request.model,
+        corpus=request.corpus,
+        corpus_version=version.number,
+        corpus_version_id=version.id,
+        spec=asked,
+        created_by=actor,
+    )
+
+
+def train(work: Work) -> None:
+    from models import training
+
+    job, spec = work.job, TrainingSpec.model_validate(work.job.spec)
+    work.progress(0, "reading the corpus")
+    with work.database.read() as session:
+        corpus = session.get(CorpusVersion, job.corpus_version_id)
+        if corpus is None:
+            raise NotFound(
+                "corpus_not_found",
+                f"Corpus {job.corpus!r} was deleted before this job ran. Upload it again, and "
+                "submit a new job.",
+            )
+        columns = _predictors(corpus, spec)
+    dataset = datasets.load_dataset(work.database, corpus.id, columns, **_steering(spec))
+
+    def report(share: float, stage: str) -> None:
+        work.progress(READ_SHARE + share * (1 - READ_SHARE - SAVE_SHARE), stage)
+
+    trained = training.train(dataset, spec, report)
+    report(1, "saving the model")
+    version = registry.stage_version(
+        work.database,
+        trained.model,
+        record=trained.record,
+        algorithm=trained.algorithm,
+        spec=job.spec,
+        settings=trained.settings,
+        metrics=trained.metrics,
+        warnings=trained.warnings,
+        seed=spec.validation.seed,
+        corpus=job.corpus,
+        corpus_version=job.corpus_version,
+        corpus_version_id=job.corpus_version_id,
+        job_id=job.id,
+    )
+    with work.finishing() as (session, ended):
+        ended.version = registry.add_version(
+            session, version, model=job.model, actor=job.created_by
+        )
+        ended.warnings = version.warnings
+        ended.result = {"algorithm": version.algorithm, "scores": version.scores}
+
+
+def _predictors(version: CorpusVersion, spec: TrainingSpec) -> list[Column]:
+    return datasets.predictors(version, spec.columns, **_steering(spec))
+
+
+def _steering(spec: TrainingSpec) -> dict[str, Any]:
+    return spec.validation.model_dump(include={"group_column", "time_column"})

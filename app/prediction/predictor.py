@@ -1,0 +1,137 @@
+"""The one prediction path, whatever the protocol.
+
+Small requests that are waiting in the same turn of the event loop are scored in one call. A large
+one is scored and encoded in slices of about a millisecond, with the others served in between.
+"""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from time import perf_counter
+from typing import Any, TypeVar
+
+from app.corpora.values import bind_inputs
+from app.errors import TooLarge, overloaded
+from app.prediction.cache import ModelCache
+from app.prediction.served import Part, Scored, Served
+from app.settings import Settings
+from models.table import Table
+
+Piece = TypeVar("Piece")
+Waiting = list[tuple[Sequence[Any], asyncio.Future[Part]]]
+
+SMALL_INPUTS = 8
+SLICE_SECONDS = 0.001
+SLICE_GROWTH = 32
+# A small request takes this many turns of the loop, which should not each include a slice.
+TURNS_BETWEEN_SLICES = 4
+LARGEST_REPLIES_AT_ONCE = 4
+
+
+class Predictor:
+    def __init__(self, settings: Settings, cache: ModelCache) -> None:
+        self.settings, self.cache = settings, cache
+        self._waiting: dict[Served, Waiting] = {}
+        self._turn = asyncio.Lock()
+        self._cells_in_progress = 0
+
+    async def run(
+        self,
+        served: Served,
+        inputs: Sequence[Any],
+        render: Callable[[Part], Piece],
+        *,
+        classes_returned: int,
+    ) -> list[Piece]:
+        """Score strings or objects, and return what `render` makes of each part, in order."""
+        cells = len(inputs) * classes_returned
+        if len(inputs) > self.settings.max_inputs or cells > self.settings.max_reply_probabilities:
+            raise self._too_large(len(inputs), classes_returned)
+        if len(inputs) <= SMALL_INPUTS:
+            return [render(await self._join(served, inputs))]
+        room = LARGEST_REPLIES_AT_ONCE * self.settings.max_reply_probabilities
+        if self._cells_in_progress + cells > room:
+            raise overloaded("other large requests")
+        self._cells_in_progress += cells
+        try:
+            return await self._in_slices(served, inputs, render)
+        finally:
+            self._cells_in_progress -= cells
+
+    async def run_in_thread(
+        self, served: Served, inputs: Sequence[Any], render: Callable[[Part], Piece]
+    ) -> list[Piece]:
+        """For a `render` so slow that a single row would hold the loop up."""
+
+        def work() -> tuple[Scored, Piece]:
+            scored = served.score(self._bind(served, inputs))
+            return scored, render(Part(scored, 0, len(inputs), 0))
+
+        scored, piece = await asyncio.to_thread(work)
+        served.record(scored)
+        return [piece]
+
+    def _join(self, served: Served, inputs: Sequence[Any]) -> asyncio.Future[Part]:
+        loop = asyncio.get_running_loop()
+        waiting = self._waiting.get(served)
+        if waiting is None:
+            waiting = self._waiting[served] = []
+            loop.call_soon(lambda: self._score_together(served, self._waiting.pop(served)))
+        answer: asyncio.Future[Part] = loop.create_future()
+        waiting.append((inputs, answer))
+        return answer
+
+    def _score_together(self, served: Served, waiting: Waiting) -> None:
+        try:
+            together = [item for inputs, _ in waiting for item in inputs]
+            scored = served.score(self._bind(served, together))
+        except Exception as error:
+            if len(waiting) > 1:  # so that only the request at fault fails
+                for alone in waiting:
+                    self._score_together(served, [alone])
+            elif not waiting[0][1].done():
+                waiting[0][1].set_exception(error)
+            return
+        served.record(scored)
+        stop = 0
+        for inputs, answer in waiting:
+            start, stop = stop, stop + len(inputs)
+            if not answer.done():
+                answer.set_result(Part(scored, start, stop, 0))
+
+    async def _in_slices(
+        self, served: Served, inputs: Sequence[Any], render: Callable[[Part], Piece]
+    ) -> list[Piece]:
+        pieces, done, size = [], 0, SMALL_INPUTS
+        while done < len(inputs):
+            async with self._turn:  # however many large requests there are, one slice at a time
+                started = perf_counter()
+                scored = served.score(self._bind(served, inputs[done : done + size], done))
+                pieces.append(render(Part(scored, 0, len(scored.best), done)))
+                served.record(scored)
+                done += size
+                growth = min(SLICE_SECONDS / (perf_counter() - started), SLICE_GROWTH)
+                size = max(int(size * growth), 1)
+                for _ in range(TURNS_BETWEEN_SLICES):
+                    await asyncio.sleep(0)
+        return pieces
+
+    def _bind(self, served: Served, inputs: Sequence[Any], position: int = 0) -> Table:
+        limit = self.settings.max_document_chars
+        return bind_inputs(
+            served.columns, inputs, max_document_chars=limit, first_position=position
+        )
+
+    def _too_large(self, inputs: int, classes: int) -> TooLarge:
+        if inputs > self.settings.max_inputs:
+            return TooLarge(
+                "too_many_inputs",
+                f"The request has {inputs:,} inputs; the limit is {self.settings.max_inputs:,}. "
+                "Send them in several requests, or raise SORTAL_MAX_INPUTS.",
+            )
+        limit = self.settings.max_reply_probabilities
+        return TooLarge(
+            "reply_too_large",
+            f"{inputs:,} inputs x {classes:,} classes is over the limit of {limit:,} "
+            f"probabilities. Send up to {limit // classes:,} inputs a request, ask for top_k, or "
+            "raise SORTAL_MAX_REPLY_PROBABILITIES.",
+        )

@@ -1,0 +1,70 @@
+"""Promotion and rollback."""
+
+from sqlalchemy import Select, select
+from sqlalchemy.orm import Session
+
+from app import changes
+from app.errors import Conflict
+from app.registry.service import PRODUCTION, aliases_of, find_version, no_alias, point
+from app.registry.tables import AliasMove, Version
+
+
+def history(*, model: str, alias: str) -> Select[AliasMove]:
+    return select(AliasMove).filter_by(model=model, alias=alias).order_by(AliasMove.id.desc())
+
+
+def promote(session: Session, *, model: str, alias: str, number: int, actor: str) -> AliasMove:
+    changes.announce(session)
+    find_version(session, model=model, number=number, with_metrics=False)
+    if aliases_of(session, model=model).get(alias) == number:  # a retry adds nothing to undo
+        return session.scalars(history(model=model, alias=alias).limit(1)).one()
+    return point(session, model=model, alias=alias, number=number, actor=actor)
+
+
+def earlier_version(session: Session, *, model: str, alias: str) -> int:
+    """Where a rollback goes. Rolling back twice goes two promotions back, not to and fro."""
+    current = _target(session, model=model, alias=alias)
+    trail: list[int] = []
+    for move in reversed(session.scalars(history(model=model, alias=alias)).all()):
+        if move.version is None:
+            trail.clear()
+        elif move.action == "set":
+            trail.append(move.version)
+        else:
+            trail.pop()
+            while trail[-1] != move.version:
+                trail.pop()
+    existing = set(session.scalars(select(Version.number).filter_by(model=model)))
+    for number in reversed(trail):
+        if number != current and number in existing:
+            return number
+    raise Conflict(
+        "nothing_to_roll_back",
+        f"Before version {current}, alias {alias!r} pointed to no version that still exists. "
+        f"PUT /v1/models/{model}/aliases/{alias} moves it to any version.",
+    )
+
+
+def roll_back(session: Session, *, model: str, alias: str, actor: str) -> AliasMove:
+    changes.announce(session)
+    number = earlier_version(session, model=model, alias=alias)
+    return point(session, model=model, alias=alias, number=number, actor=actor, action="rollback")
+
+
+def remove(session: Session, *, model: str, alias: str, actor: str) -> None:
+    changes.announce(session)
+    _target(session, model=model, alias=alias)
+    if alias == PRODUCTION:
+        raise Conflict(
+            "alias_required",
+            "production answers requests that name no version, so it stays. Move it to another "
+            "version, or delete the whole model.",
+        )
+    point(session, model=model, alias=alias, number=None, actor=actor, action="remove")
+
+
+def _target(session: Session, *, model: str, alias: str) -> int:
+    number = aliases_of(session, model=model).get(alias)
+    if number is None:
+        raise no_alias(model, alias)
+    return number

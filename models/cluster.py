@@ -1,0 +1,60 @@
+"""Tasks on a Dask cluster."""
+
+import pickle
+from collections import deque
+from collections.abc import Callable, Iterator
+from typing import Any, Self
+
+import cloudpickle
+
+from models.errors import LearningError
+from models.parallel import Calls, Result, run_remotely
+
+CONNECT_SECONDS = 20
+CALLS_AHEAD_PER_THREAD = 3
+
+
+class Cluster:
+    def __init__(self, scheduler: str) -> None:
+        try:
+            from distributed import Client
+
+            self._client: Any = Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
+            self._client.wait_for_workers(1, timeout=CONNECT_SECONDS)
+        except ImportError as error:
+            raise LearningError(
+                "cluster_unavailable",
+                "SORTAL_DASK_SCHEDULER is set, but Dask is missing. Install Sortal's extra `dask`.",
+            ) from error
+        except (OSError, ValueError) as error:
+            self.__exit__()
+            raise LearningError(
+                "cluster_unavailable",
+                f"No Dask scheduler with a worker answers at {scheduler}. Start them, or unset "
+                "SORTAL_DASK_SCHEDULER.",
+            ) from error
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if hasattr(self, "_client"):
+            self._client.close()
+
+    def run_each(self, task: Callable[..., Result], calls: Calls) -> Iterator[Result]:
+        ahead = CALLS_AHEAD_PER_THREAD * max(sum(self._client.nthreads().values()), 1)
+        started: deque[Any] = deque()
+        sent: dict[int, tuple[object, Any]] = {}
+        for arguments in calls:
+            # What a call shares with the one before it, such as the corpus, travels once.
+            sent = {id(v): sent.get(id(v)) or (v, self._send(v)) for v in (task, *arguments)}
+            values = [sent[id(value)][1] for value in (task, *arguments)]
+            started.append(self._client.submit(run_remotely, *values, pure=False))
+            if len(started) >= ahead:
+                yield started.popleft().result()
+        while started:
+            yield started.popleft().result()
+
+    def _send(self, value: object) -> Any:
+        """As a task: the scheduler can repeat that, but scattered data dies with its worker."""
+        return self._client.submit(pickle.loads, cloudpickle.dumps(value), pure=False)
