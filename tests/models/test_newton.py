@@ -173,3 +173,28 @@ def test_empty_columns_give_the_priors(width):
     cells = np.zeros((4, width))
     for fit in solve(cells, [0, 1, 1, 2], 0.5, [0.1, 0]):
         assert_allclose(probabilities(cells, fit)[0], [0.25, 0.5, 0.25])
+
+
+@pytest.mark.parametrize("strength", [0, 0.01])
+def test_an_empty_column_gets_no_weight(either_method, strength):
+    cells, labels, weights = table(5, 4)
+    [fit] = solve(np.insert(cells, 2, 0, axis=1), labels, 0, [strength], weights)
+    assert not fit.weights[[2, -1]].any()
+
+
+def test_lasso_weights_have_median_zero_where_a_shift_is_free(either_method):
+    cells, labels, weights = table(6, 4)
+    [fit] = solve(cells, labels, 1, [1e-4], weights)
+    assert fit.weights.all(axis=1).any()
+    assert_allclose(np.median(fit.weights, axis=1), 0, atol=1e-12)
+    assert violation(cells, labels, weights, 1, 1e-4, fit) < 1e-6
+
+
+def test_a_last_small_step_cannot_throw_an_outlier_to_the_wrong_side():
+    """Such a row is fitted so well that the quadratic model no longer sees it."""
+    for seed in range(12):
+        random = np.random.default_rng(seed)
+        cells = random.standard_cauchy((30, 25)).astype(np.float32).astype(float)
+        labels = np.arange(30) % 9
+        [fit] = solve(cells, labels, 0.5, [1e-5], exact=False)
+        assert_array_equal(probabilities(cells, fit).argmax(axis=1), labels)

@@ -42,7 +42,6 @@ class Point(NamedTuple):
     coefficients: Floats
     loss: float
     probabilities: Floats  # (rows, outputs)
-    residuals: Floats  # the loss's derivative by each score
 
 
 class Likelihood:
@@ -64,10 +63,14 @@ class Likelihood:
 
     def at(self, coefficients: Floats) -> Point:
         probabilities = self.scores(coefficients)
-        residuals = np.empty_like(probabilities)
         link = _sigmoid if coefficients.shape[1] == 1 else _softmax
-        loss = link(probabilities, self.labels, self.shares, residuals)
-        return Point(coefficients, loss, probabilities, residuals)
+        return Point(coefficients, link(probabilities, self.labels, self.shares), probabilities)
+
+    def residuals(self, point: Point) -> Floats:
+        """The loss's derivative by each score."""
+        residuals = np.empty_like(point.probabilities)
+        _fill_residuals(point.probabilities, self.labels, self.shares, residuals)
+        return residuals
 
     def scores(self, coefficients: Floats) -> Floats:
         if self.by_columns:
@@ -104,7 +107,7 @@ class Likelihood:
             return moments[:, :, 0]
         blocks = np.zeros((width, width, outputs, outputs))
         blocks[:, :, first, second] = blocks[:, :, second, first] = -moments
-        blocks[:, :, *np.diag_indices(outputs)] = -blocks.sum(axis=3)
+        blocks[:, :, range(outputs), range(outputs)] = -blocks.sum(axis=3)
         return blocks.transpose(0, 2, 1, 3).reshape(width * outputs, -1)
 
 
@@ -161,20 +164,19 @@ def _scatter(
 
 
 @vector_kernel
-def _sigmoid(scores: Floats, labels: Integers, shares: Floats, residuals: Floats) -> float:
-    """Turn scores into probabilities, fill in the residuals and return the loss."""
+def _sigmoid(scores: Floats, labels: Integers, shares: Floats) -> float:
+    """Turn scores into probabilities, and return the loss."""
     loss = 0.0
     for row in range(len(labels)):
         score = scores[row, 0]
         odds = np.exp(-abs(score))
         loss += shares[row] * (np.log(1 + odds) + max(score, 0.0) - labels[row] * score)
         scores[row, 0] = (1.0 if score > 0 else odds) / (1 + odds)
-        residuals[row, 0] = shares[row] * (scores[row, 0] - labels[row])
     return loss
 
 
 @vector_kernel
-def _softmax(scores: Floats, labels: Integers, shares: Floats, residuals: Floats) -> float:
+def _softmax(scores: Floats, labels: Integers, shares: Floats) -> float:
     """As `_sigmoid`, for more than two classes."""
     loss, classes = 0.0, scores.shape[1]
     for row in range(len(labels)):
@@ -185,13 +187,21 @@ def _softmax(scores: Floats, labels: Integers, shares: Floats, residuals: Floats
         for k in range(classes):
             scores[row, k] = np.exp(scores[row, k] - top)
             total += scores[row, k]
-        share = shares[row]
         for k in range(classes):
             scores[row, k] /= total
-            residuals[row, k] = share * scores[row, k]
-        residuals[row, labels[row]] -= share
-        loss += share * (np.log(total) + top - own)
+        loss += shares[row] * (np.log(total) + top - own)
     return loss
+
+
+@vector_kernel
+def _fill_residuals(
+    probabilities: Floats, labels: Integers, shares: Floats, residuals: Floats
+) -> None:
+    outputs = probabilities.shape[1]
+    for row in range(len(labels)):
+        share, own = shares[row], labels[row] - (outputs == 1)
+        for k in range(outputs):
+            residuals[row, k] = share * (probabilities[row, k] - (k == own))
 
 
 @vector_kernel

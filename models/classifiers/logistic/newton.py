@@ -10,15 +10,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from models.arrays import Floats, Integers
+from models.arrays import Booleans, Floats, Integers
 from models.classifiers.logistic.likelihood import Likelihood, Lines, Point
 from models.classifiers.logistic.steps import ConjugateGradients, Coordinates, Direct, Penalty
 from models.features.matrix import Sparse
 
 MIN_ALPHA = 0.001
-MAX_STEPS = 60
+MAX_STEPS = 50
+# While no score changes by more, the quadratic model holds and a last step needs no check.
+TRUSTED_CHANGE = 0.5
+MAX_HESSIAN = 2000  # rows: 32 MB
 # The search ends with a step that promises less than this share of the intercept-only loss.
 ROUGH, EXACT, UNPENALISED = 1e-5, 1e-13, 1e-11
+
+
+Method = Direct | ConjugateGradients | Coordinates
 
 
 class Solution(NamedTuple):
@@ -57,7 +63,12 @@ def solve_path(
     if not any(lambdas):
         alpha = 0.0
     largest = reached = largest_lambda(matrix, labels, weights, classes, alpha)
-    search = _Search(matrix, labels, weights, classes, alpha)
+    # Without a ridge term, iterative searches are slow to settle the last digits.
+    passes = 400 if exact and (alpha > 0 or not all(lambdas)) else 30
+    narrow = _is_narrow(matrix, 1 if classes == 2 else classes, passes)
+    method = Direct if narrow else Coordinates if alpha else ConjugateGradients
+    likelihood = Likelihood(matrix, labels, weights, by_columns=method is Coordinates)
+    search = _Search(likelihood, method(likelihood), classes, alpha)
     for strength in map(float, lambdas):
         if largest == 0 or (strength >= largest and alpha >= MIN_ALPHA):
             yield search.solution(converged=True)
@@ -79,26 +90,22 @@ def _stepping_stones(high: float, low: float, alpha: float) -> list[float]:
     return [high * (low / high) ** (gap / gaps) for gap in range(1, gaps)]
 
 
-def _is_narrow(matrix: Sparse, outputs: int) -> bool:
-    """Whether building and factoring the Hessian costs no more than an iterative search would."""
+def _is_narrow(matrix: Sparse, outputs: int, passes: int) -> bool:
+    """Whether building and factoring the Hessian is as cheap as so many passes over the data."""
     size, lengths = (matrix.width + 1) * outputs, np.diff(matrix.starts) + 1.0
     direct = lengths @ lengths * outputs**2 / 4 + size**3 / 10
-    return bool(size <= 2000 and direct <= 1e7 + 100 * (lengths + 10).sum() * outputs)
+    return bool(size <= MAX_HESSIAN and direct <= 1e6 + passes * (lengths + 10).sum() * outputs)
 
 
 class _Search:
-    """The state that one lambda hands to the next."""
+    """The state that one lambda hands to the next.
 
-    def __init__(
-        self, matrix: Sparse, labels: Integers, weights: Floats, classes: int, alpha: float
-    ):
-        outputs = 1 if classes == 2 else classes
-        method = (
-            Direct if _is_narrow(matrix, outputs) else Coordinates if alpha else ConjugateGradients
-        )
-        self.alpha = alpha
-        self.likelihood = Likelihood(matrix, labels, weights, by_columns=method is Coordinates)
-        self.method = method(self.likelihood)
+    A matrix stored by columns is used in part: a column joins when its gradient nears the lasso
+    threshold, and every solution is checked against those left out.
+    """
+
+    def __init__(self, likelihood: Likelihood, method: Method, classes: int, alpha: float):
+        self.likelihood, self.method, self.alpha = likelihood, method, alpha
         self.columns = np.arange(self.likelihood.width)
         if self.likelihood.by_columns:
             lines = self.likelihood.lines
@@ -108,8 +115,8 @@ class _Search:
             self.columns = self.columns[:1]
             self.likelihood.lines = lines._replace(used=self.columns)
             self.pulls: Floats = np.empty(0)
-        priors = np.log(np.bincount(labels, weights, classes))
-        self.coefficients: Floats = np.zeros((len(self.columns), outputs))
+        priors = np.log(np.bincount(likelihood.labels, likelihood.shares, classes))
+        self.coefficients: Floats = np.zeros((len(self.columns), 1 if classes == 2 else classes))
         self.coefficients[0] = priors[1] - priors[0] if classes == 2 else priors - priors.mean()
         self.point = self.likelihood.at(self.coefficients)
         self.null_loss = self.point.loss
@@ -126,20 +133,21 @@ class _Search:
         return Solution(full[1:], full[0], converged)
 
     def move_to(self, strength: float, tolerance: float) -> bool:
+        """Solve for this lambda. True if it reached the minimum."""
         penalty = Penalty(strength * self.alpha, strength * (1 - self.alpha))
         if self.likelihood.by_columns:
             if not len(self.pulls):
                 self._measure_pulls(penalty)
             self._admit(self.pulls > 0.8 * penalty.lasso)
-        start = self._foresee(strength, penalty)
-        for _ in range(MAX_STEPS):
-            converged = self._descend(start, penalty, tolerance * self.null_loss)
+        self._foresee(strength, penalty)
+        while True:  # each round admits more columns, and there are rarely two
+            converged = self._descend(penalty, tolerance * self.null_loss)
             if not self.likelihood.by_columns:
                 break
             self._measure_pulls(penalty)
-            if not self._admit(self.pulls > penalty.lasso):
+            if not (converged and self._admit(self.pulls > penalty.lasso)):
                 break
-            start = self.likelihood.at(self.coefficients)
+            self.point = self.likelihood.at(self.coefficients)
         if strength:
             self.trail[log(strength)] = self.coefficients
             self.trail = dict(list(self.trail.items())[-(2 if self.alpha else 3) :])
@@ -150,11 +158,12 @@ class _Search:
         self.ceilings[self.columns] = 0
         candidates = np.flatnonzero(self.ceilings > penalty.lasso)
         self.pulls = np.zeros(self.likelihood.width)
+        residuals = self.likelihood.residuals(self.point)
         for part in np.array_split(candidates, 1 + len(candidates) // 8192):
-            gradient = self.likelihood.lines._replace(used=part).gather(self.point.residuals)
+            gradient = self.likelihood.lines._replace(used=part).gather(residuals)
             self.pulls[part] = np.abs(gradient).max(axis=1)
 
-    def _admit(self, wanted: Floats) -> bool:
+    def _admit(self, wanted: Booleans) -> bool:
         """Bring unused columns into use, with coefficients of zero. False if there are none."""
         new = np.flatnonzero(wanted)
         self.pulls[new] = 0
@@ -167,7 +176,7 @@ class _Search:
         missing = np.zeros((len(self.columns) - len(coefficients), coefficients.shape[1]))
         return np.vstack([coefficients, missing])
 
-    def _foresee(self, strength: float, penalty: Penalty) -> Point:
+    def _foresee(self, strength: float, penalty: Penalty) -> None:
         """Extend the path by a polynomial in log lambda, unless staying put is better."""
         if strength and len(self.trail) > 1:
             guess = np.zeros_like(self.coefficients)
@@ -179,39 +188,47 @@ class _Search:
                 guess[1:][guess[1:] * self.coefficients[1:] <= 0] = 0
             point = self.likelihood.at(guess)
             if _objective(point, penalty) <= _objective(self.point, penalty):
-                return point
-        return self.likelihood.at(self.coefficients)
+                self.point = point
+                return
+        self.point = self.likelihood.at(self.coefficients)
 
-    def _descend(self, point: Point, penalty: Penalty, tolerance: float) -> bool:
+    def _descend(self, penalty: Penalty, tolerance: float) -> bool:
         """Take Newton steps over the columns in use. True if they reached the minimum."""
         likelihood, last_promise = self.likelihood, np.inf
         for _ in range(MAX_STEPS):
-            self.point, start = point, point.coefficients
-            self.coefficients = start
-            if not any(penalty) and point.loss < 0.01 * likelihood.shares.min():
+            start = self.coefficients = self.point.coefficients
+            if not any(penalty) and self.point.loss < 0.01 * likelihood.shares.min():
                 return False  # every row is on its own side: the data are separable
-            gradient = likelihood.column_sums(point.residuals)
+            gradient = likelihood.column_sums(likelihood.residuals(self.point))
             gradient[1:] += penalty.ridge * start[1:]
-            step = self.method.step(point, gradient, penalty, tolerance / 10)
-            if step.shape[1] > 1:
+            step = self.method.step(self.point, gradient, penalty, tolerance / 10)
+            if step.shape[1] > 1:  # keep centred what the penalty leaves free to be
                 shared = step[:1] if penalty.lasso else step
                 shared -= shared.mean(axis=1, keepdims=True)
             growth = (np.abs(start + step) - np.abs(start))[1:].sum()
             promise = -float(np.vdot(gradient, step) + penalty.lasso * growth)
-            if promise <= tolerance:
-                self.coefficients = start + step
-                # Scores that still move while the loss does not are on their way to infinity.
-                return any(penalty) or bool(np.abs(likelihood.scores(step)).max() < 0.5)
-            if isinstance(self.method, Direct) and promise > 0.02 * last_promise:
-                self.method.hessian = None
-            last_promise = promise
-            objective = _objective(point, penalty) + 1e-14 * self.null_loss
-            for length in 0.5 ** np.arange(30):
-                point = likelihood.at(start + length * step)
-                if _objective(point, penalty) <= objective - 0.01 * length * promise:
-                    break
-            else:
+            if abs(promise) <= tolerance:
+                if np.abs(likelihood.scores(step)).max() < TRUSTED_CHANGE:
+                    self.coefficients = start + step
+                    return True
+                # Unpenalised scores that move while the loss does not are bound for infinity.
+                self._advance(step, penalty, promise)
+                return any(penalty)
+            if not (promise > 0 and self._advance(step, penalty, promise)):
                 return False
+            if isinstance(self.method, Direct) and promise > 0.02 * last_promise:
+                self.method.hessian = None  # too old to give fast convergence
+            last_promise = promise
+        return False
+
+    def _advance(self, step: Floats, penalty: Penalty, promise: float) -> bool:
+        """Halve the step until it keeps some of its promise. False if it never does."""
+        objective = _objective(self.point, penalty) + 1e-14 * self.null_loss
+        for length in 0.5 ** np.arange(30):
+            point = self.likelihood.at(self.point.coefficients + length * step)
+            if _objective(point, penalty) <= objective - 0.01 * length * promise:
+                self.point, self.coefficients = point, point.coefficients
+                return True
         return False
 
 

@@ -4,6 +4,7 @@ Each takes the gradient of the loss and ridge terms together, and a gain in the 
 too small to be worth working for.
 """
 
+from collections import deque
 from typing import NamedTuple
 
 import numpy as np
@@ -12,10 +13,12 @@ from scipy.linalg import cho_factor, cho_solve, pinvh
 from models.arrays import Floats, Integers, vector_kernel
 from models.classifiers.logistic.likelihood import Likelihood, Lines, Point
 
-# An iterative search stops when an iteration adds less than this share to the gain so far.
-FORCING = 1e-3
+# A search stops when as many iterations again, at its present pace, would add less than this
+# share to the gain so far.
+FORCING = 0.03
 MAX_ITERATIONS = 200
-ANDERSON_SWEEPS = 5
+# Every few sweeps, leap to a mix of the latest iterates. Correlated columns need a long memory.
+ANDERSON_SWEEPS, ANDERSON_MEMORY = 5, 40
 
 
 class Penalty(NamedTuple):
@@ -35,14 +38,16 @@ class Direct:
     def __init__(self, likelihood: Likelihood):
         self.likelihood = likelihood
         self.hessian: Floats | None = None  # kept for later steps until it is set to None
+        self.built_at = 0.0
 
     def step(self, point: Point, gradient: Floats, penalty: Penalty, negligible: float) -> Floats:
-        if self.hessian is None or not any(penalty):
-            self.hessian = self.likelihood.hessian(point)
+        if self.hessian is None or sum(penalty) <= self.built_at / 8:
+            self.hessian, self.built_at = self.likelihood.hessian(point), sum(penalty)
         shape, gradient = gradient.shape, gradient.ravel()
         if not any(penalty):
             # Columns that are collinear but for float32 rounding must count as collinear.
-            scale = 1 / np.sqrt(self.hessian.diagonal() + 1e-300)
+            diagonal = self.hessian.diagonal()
+            scale = (diagonal > 0) / np.sqrt(diagonal + 1e-100)
             inverse = pinvh(self.hessian * scale * scale[:, None], rtol=1e-13, check_finite=False)
             return np.reshape(-scale * (inverse @ (scale * gradient)), shape)
         penalised = np.arange(len(gradient)) >= shape[1]
@@ -114,6 +119,7 @@ class ConjugateGradients:
         sums = likelihood.column_sums(variances)
         means = sums[1:] / sums[0]
         diagonal = self.squares.scatter(variances, likelihood.width)
+        del variances  # as large as the probabilities
         diagonal[1:] += penalty.ridge + 1e-30 - (1 - 1e-6) * means * sums[1:]
 
         def precondition(residual: Floats) -> Floats:
@@ -137,7 +143,7 @@ class ConjugateGradients:
             length = size / curvature
             step += length * direction
             total += length * size
-            if iteration * length * size <= max(30 * FORCING * total, negligible):
+            if iteration * length * size <= max(FORCING * total, negligible):
                 break
             residual -= length * product
             scaled = precondition(residual)
@@ -181,31 +187,37 @@ class Coordinates:
             terms = penalty.lasso * (np.abs(at) - np.abs(start)) + penalty.ridge / 2 * move**2
             return float(slope @ move + shares @ (squares - means**2) / 2 + terms @ (places > 0))
 
-        at, state = start.copy(), (np.zeros_like(probabilities), np.zeros_like(shares))
-        trail, total = [start], 0.0
+        state: tuple[Floats, Floats] = np.zeros_like(probabilities), np.zeros_like(shares)
+        at, total = start.copy(), 0.0
+        trail: deque[tuple[Floats, Floats]] = deque(
+            maxlen=min(ANDERSON_MEMORY, 5 + 2**22 // len(at))
+        )
         for sweep in range(1, MAX_ITERATIONS):
+            before = at.copy()
             gain = _sweep_columns(*model, at, *state)
             total += gain
-            if not sweep * gain > max(30 * FORCING * total, negligible):
+            if not sweep * gain > max(FORCING * total, negligible):
                 break
-            trail.append(at.copy())
-            if len(trail) > ANDERSON_SWEEPS:
-                leap = _anderson(np.array(trail), moments[1])
+            trail.append((at - start, (at - before) * np.sqrt(np.abs(moments[1]))))
+            if sweep % ANDERSON_SWEEPS == 0:
+                leap = start + _anderson(*np.array(trail).swapaxes(0, 1))
                 leap[(leap * at <= 0) & (places > 0)] = 0
                 leap_state = scores(leap)
                 if value(leap, *leap_state) < value(at, *state):
                     at, state = leap, leap_state
-                trail = [at.copy()]
+                else:
+                    trail.clear()
         step = np.zeros_like(gradient)
         step[places, outputs] = at - start
         return step
 
 
-def _anderson(trail: Floats, scales: Floats) -> Floats:
+def _anderson(iterates: Floats, moves: Floats) -> Floats:
     """The affine mix of successive iterates whose mixed moves are smallest."""
-    moves = np.diff(trail, axis=0)
-    mix = np.linalg.lstsq((moves * scales) @ moves.T, np.ones(len(moves)))[0]
-    return np.asarray(mix / mix.sum() @ trail[1:])
+    gram = moves @ moves.T
+    np.fill_diagonal(gram, gram.diagonal() * (1 + 1e-10) + 1e-100)
+    mix = np.linalg.solve(gram, np.ones(len(gram)))
+    return np.asarray(mix / mix.sum() @ iterates)
 
 
 @vector_kernel
