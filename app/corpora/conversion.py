@@ -1,6 +1,6 @@
 """Whole columns of cells as a Table, by the rules of `values`."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -27,13 +27,13 @@ def convert(cells: pl.Series, column: Column) -> tuple[Any, dict[int, str]]:
     return numbers, {int(others[position]): fault for position, fault in faults.items()}
 
 
-def to_table(cells: Sequence[pl.Series], columns: Sequence[Column]) -> tuple[Table, dict[int, str]]:
-    """The cells of each column as a table, and the first fault of each row that has one."""
+def to_table(frame: pl.DataFrame, keys: Mapping[Column, str]) -> tuple[Table, dict[int, str]]:
+    """The frame's columns under these keys as a table, and each faulty row's first fault."""
     converted, faults = {}, dict[int, str]()
-    for series, column in zip(cells, columns, strict=True):
-        converted[column.name], found = convert(series, column)
+    for column, key in keys.items():
+        converted[column.name], found = convert(frame[key], column)
         faults = found | faults
-    return Table(columns, converted, len(cells[0]) if cells else 0), faults
+    return Table(list(keys), converted, frame.height), faults
 
 
 def codes(cells: pl.Series, distinct: Sequence[str]) -> Any:

@@ -59,6 +59,8 @@ def _attempt(database: Database, latest: CorpusVersion, which: Erasure) -> Erase
 
         with database.write() as session:
             history.claim(session, latest.corpus)
+            if database.is_sqlite:  # or the old bytes would stay in its free pages
+                session.connection().exec_driver_sql("PRAGMA secure_delete = ON")
             for version, lost in held.items():
                 tally = Tally.of(version)
                 tally.labels.subtract(lost.labels)

@@ -1,7 +1,7 @@
 """Adding a version to a corpus while others may be changing it too."""
 
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TypeVar
 from weakref import WeakValueDictionary
@@ -72,11 +72,11 @@ def new_parts(database: Database) -> Iterator[list[CorpusPart]]:
         raise
 
 
-def publish(session: Session, version: CorpusVersion, parts: Iterable[CorpusPart]) -> None:
+def publish(session: Session, version: CorpusVersion, parts: list[CorpusPart]) -> None:
     session.add(version)
     for part in parts:
         part.corpus_id, part.version = version.corpus_id, version.number
-        session.add(part)
-        blobs.publish(session, [part.blob_id])
+    session.add_all(parts)
+    blobs.publish(session, [part.blob_id for part in parts])
     session.flush()
     session.refresh(version)

@@ -43,24 +43,21 @@ def dataset(
             kept &= pl.coalesce(*texts, pl.col(ROW).cast(pl.String)).hash() % one_in == 0
         frame = storage.gather((part.filter(kept) for part in parts), wanted.values())
 
-    def read(column: Column) -> Any:
-        converted, faults = conversion.convert(frame[wanted[column]], column)
+    def read(chosen: Sequence[Column]) -> Table:
+        table, faults = conversion.to_table(frame, {column: wanted[column] for column in chosen})
         if faults:
-            position = min(faults)
-            raise Invalid(
-                "invalid_value",
-                f"Row {frame[ROW][position]} of corpus {version.corpus.name!r}: {faults[position]}",
-            )
-        return converted
+            row, fault = frame[ROW][min(faults)], faults[min(faults)]
+            raise Invalid("invalid_value", f"Row {row} of corpus {version.corpus.name!r}: {fault}")
+        return table
 
     classes = sorted(frame[LABEL].unique())
     return Dataset(
-        table=Table(columns, {column.name: read(column) for column in columns}, frame.height),
+        table=read(columns),
         classes=classes,
         labels=conversion.codes(frame[LABEL], classes),
         row_ids=frame[ROW].to_numpy(writable=True),
-        groups=_groups(read(group[0])) if group else None,
-        times=read(clock[0]) if clock else None,
+        groups=_groups(read(group).values[group[0].name]) if group else None,
+        times=read(clock).values[clock[0].name] if clock else None,
     )
 
 

@@ -5,6 +5,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from difflib import get_close_matches
+from itertools import islice
 
 from app.errors import Invalid
 
@@ -46,7 +47,8 @@ def near_twins(values: Iterable[str]) -> list[str]:
 
 
 def suggest(name: str, names: Iterable[str]) -> str:
-    close = get_close_matches(name[:SHOWN_CHARACTERS], [n[:SHOWN_CHARACTERS] for n in names], 1)
+    some = [other[:SHOWN_CHARACTERS] for other in islice(names, 1_000)]
+    close = get_close_matches(name[:SHOWN_CHARACTERS], some, 1)
     return f" The nearest name is {quote(close[0])}." if close else ""
 
 

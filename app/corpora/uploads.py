@@ -17,7 +17,7 @@ from python_multipart.multipart import parse_options_header
 from starlette.requests import ClientDisconnect
 
 from app.corpora.limits import CorpusLimits
-from app.corpora.schemas import ReadOptions
+from app.corpora.schemas import ColumnOptions, ReadOptions
 from app.errors import Invalid, TimedOut
 from models.errors import describe_invalid
 
@@ -28,6 +28,7 @@ Options = TypeVar("Options", bound=ReadOptions)
 
 FORM_BYTES = 1 << 20  # all of a form but its file
 WRITE_BYTES = 1 << 20
+FILE_FIELDS = ReadOptions.model_fields.keys() - ColumnOptions.model_fields.keys()
 LIST_FIELDS = ("text_columns", "missing_values")
 
 
@@ -55,6 +56,8 @@ class Upload:
                 yield staged
         else:
             with staging.stage_request(self.file, self.limits, self.fields) as staged:
+                for name in self.fields.keys() & FILE_FIELDS:
+                    raise _invalid(f"{name} says how to read a file. Leave it out of a JSON body.")
                 staged.source.options = self.options(schema)
                 yield staged
 

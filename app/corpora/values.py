@@ -54,6 +54,8 @@ def to_category(value: object) -> str | None:
 def to_number(value: object, parse: Callable[[str], float] = numbers.parse) -> float:
     if type(value) is float:
         number = value
+    elif type(value) is int and abs(value) < 1e300:
+        number = float(value)
     else:
         cell = to_cell(value).strip()
         word = cell.lower()

@@ -103,16 +103,17 @@ def _batches(
             rows = io.StringIO(block.decode(), newline="")
             yield from _row_by_row(rows, dialect, source, line, short_lines)
         else:
-            yield frame if _is_bare(block, line_ends) else cells(frame)
+            yield frame if _is_bare(block, dialect.delimiter) else cells(frame)
         line += line_ends
 
 
-def _is_bare(block: bytes, line_ends: int) -> bool:
-    """Whether no cell can need trimming, as in most tables of numbers and codes."""
-    if b'"' in block or not block.isascii():
+def _is_bare(block: bytes, delimiter: str) -> bool:
+    """Whether no cell can need trimming, as in most tables that a program wrote."""
+    if b'"' in block or not block.isascii() or (delimiter != "\t" and b"\t" in block):
         return False
-    blanks = np.count_nonzero(np.frombuffer(block, np.uint8) <= ord(" "))
-    return bool(blanks == line_ends + count(block, b"\r"))
+    codes = np.frombuffer(b"\n" + block + b"\n", np.uint8)
+    is_space, is_edge = codes == ord(" "), (codes == ord(delimiter)) | (codes < ord(" "))
+    return not ((is_space[1:] & is_edge[:-1]).any() or (is_space[:-1] & is_edge[1:]).any())
 
 
 def _whole_block(data: bytes, line_ends: int, delimiter: str, width: int) -> pl.DataFrame | None:

@@ -27,7 +27,7 @@ SAMPLE_CHARACTERS = 1 << 18
 Quoting = Literal["standard", "backslash", "none", "careless"]
 _SETTINGS: dict[Quoting, dict[str, Any]] = {
     "standard": {"strict": True},
-    "backslash": {"strict": True, "escapechar": "\\", "doublequote": False},
+    "backslash": {"strict": True, "escapechar": "\\"},
     "none": {"quoting": csv.QUOTE_NONE},
     "careless": {},
 }

@@ -7,6 +7,7 @@ import zipfile
 import zlib
 from typing import IO, BinaryIO
 
+from app.corpora.names import listing
 from app.corpora.reading import delimited, documents, parquet, records, workbook
 from app.corpora.reading.json_stream import BETWEEN_VALUES
 from app.corpora.reading.source import Batches, Source, unreadable
@@ -17,6 +18,7 @@ COPY_BYTES = 1 << 20
 START_CHARACTERS = 1 << 14
 GZIP, ZIP, PARQUET, OLD_EXCEL = b"\x1f\x8b", b"PK", b"PAR1", b"\xd0\xcf\x11\xe0"
 OTHER_PACKINGS = (b"BZh91AY", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"7z\xbc\xaf", b"Rar!")
+TABLE_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".xlsx", ".parquet")
 _DAMAGED = (EOFError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile, NotImplementedError)
 
 
@@ -59,11 +61,15 @@ def _read(file: BinaryIO, source: Source) -> Batches:
 
 
 def _text_format(start: str) -> Format:
-    if re.match(BETWEEN_VALUES + r'(\{\s*["}]|\[\s*(\{|\[|\]\s*$|"[^"\n]*"\s*[,\]]))', start):
+    if re.match(
+        BETWEEN_VALUES + r'(\{\s*(["\'}]|\w+\s*:)|\[\s*(\{|\[|\]\s*$|"[^"\n]*"\s*[,\]]))', start
+    ):
         return "json"
     lines = [line for line in start.splitlines()[:20] if line.strip()]
-    tagged = sum(bool(documents.TAG.search(line)) for line in lines)
-    has_header = not documents.TAG.search(lines[0]) and re.search("[,;\t|]", lines[0])
+    # A tag that runs into a delimiter is a cell of a table.
+    tags = [documents.TAG.search(line) for line in lines]
+    tagged = sum(bool(tag and not re.search("[,;|].", tag[1])) for tag in tags)
+    has_header = not tags[0] and re.search("[,;\t|]", lines[0])
     return "fasttext" if tagged > len(lines) / 2 and not has_header else "delimited"
 
 
@@ -75,11 +81,25 @@ def _read_zip(file: BinaryIO, archive: zipfile.ZipFile, source: Source) -> Batch
         raise unreadable("The zip is protected by a password. Pack it again without one.")
     if any(entry.filename.startswith("xl/workbook.") for entry in entries):
         yield from workbook.read(file, archive, source)
-    elif len(entries) == 1:
-        with archive.open(entries[0]) as packed:
+    elif {"mimetype", "[Content_Types].xml"} & set(archive.namelist()):
+        raise unreadable("This office document is not an xlsx workbook. Save it as xlsx or CSV.")
+    elif table := _only_table(entries):
+        with archive.open(table) as packed:
             yield from _unpack(packed, "zip", source)
     else:
         yield from documents.read_folders(archive, source)
+
+
+def _only_table(entries: list[zipfile.ZipInfo]) -> zipfile.ZipInfo | None:
+    """The data in a zip that has no class folders, beside any notes."""
+    if len({entry.filename.rpartition("/")[0] for entry in entries} - {""}) > 1:
+        return None
+    tables = [entry for entry in entries if entry.filename.lower().endswith(TABLE_SUFFIXES)]
+    if len(tables) > 1:
+        names = listing(entry.filename for entry in tables)
+        raise unreadable(f"The zip has several tables: {names}. Send one, and append the others.")
+    found = tables or entries
+    return found[0] if len(found) == 1 else None
 
 
 def _unpack(packed: gzip.GzipFile | IO[bytes], compression: str, source: Source) -> Batches:

@@ -1,6 +1,7 @@
 """Finding the table in a sheet or a delimited file: its header, and rows that are not data."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from statistics import median_low
@@ -30,19 +31,26 @@ class Layout:
 def find_layout(sample: Sequence[Row], source: Source) -> Layout:
     """Read the top of a file: any title, the header if there is one, and a row of units."""
     skip = source.options.skip_rows
+    sample = [list(map(str.strip, row)) for row in sample]
     places = [at for at, row in enumerate(sample) if at >= (skip or 0) and _filled(row)]
     if not places:
         raise Invalid("no_rows", "The file has no rows. Send one with a row for each example.")
-    rows = [[cell.strip() for cell in sample[at]] for at in places]
-    expected = {loosely(name) for name in (*source.expected, "text", "label")}
+    rows = [list(sample[at]) for at in places]
+    # A number or a made-up name stands for a position, and hints that there is no header.
+    stated = [name for name in source.expected if not re.fullmatch("(column_)?[0-9]+", name)]
+    is_positional = bool(source.expected) and not stated
+    expected = {loosely(name) for name in (*stated, "text", "label")}
 
     start = 0 if skip is not None else _skip_preamble(rows, places, expected)
     has_header = source.options.header
     if has_header is None:
-        has_header = _is_named(rows, start, expected) or _evidence(rows, start) >= 0
+        evidence = _evidence(rows, start)
+        is_likely = evidence > 0 or (evidence == 0 and not is_positional)
+        has_header = is_likely or _is_named(rows, start, expected)
     if not has_header:
         # Above bare data, a sparse row is data too, unless it is not even split into cells.
-        start = next((at for at in range(start) if len(rows[at]) > 1), start)
+        data = (at for at in range(start) if rows[at][1:] and not rows[at][0].startswith("# "))
+        start = next(data, start)
     source.reading.header = has_header
     source.reading.skip_rows = places[start]
     source.leave_out("above the table", sum(_filled(row) > 0 for row in sample[: places[start]]))
@@ -54,7 +62,7 @@ def find_layout(sample: Sequence[Row], source: Source) -> Layout:
 
 
 def _filled(row: Row) -> int:
-    return sum(bool(cell.strip()) for cell in row)
+    return len(row) - row.count("")
 
 
 def _skip_preamble(rows: list[list[str]], places: list[int], expected: set[str]) -> int:
@@ -122,8 +130,10 @@ def _evidence(rows: list[list[str]], at: int) -> float:
         elif len(cell.split()) >= SENTENCE_WORDS:
             # A survey's header is its questions, but its other columns then show it.
             data += 0.4
-        elif len(below) >= 10 and len(set(below)) <= len(below) / 5:
-            names += 0.3
+        elif len(below) >= 10:
+            # The fewer values that were seen only once, the less likely that this is one more.
+            novelty = list(Counter(below).values()).count(1) / len(below)
+            names += 0.5 * (novelty < 0.02)
     return names - data
 
 

@@ -12,13 +12,13 @@ ENOUGH_ROWS = 20  # with fewer, all values may differ by chance
 MANY_VALUES = 200
 _TEXT_NAME = re.compile(
     "(?:.*text|document|review|message|body|content|comment|sentence|tweet|sms|utterance|question"
-    "|description|title|subject|headline|summary|abstract)s?"
+    "|description|title|subject|headline|summary|abstract|note|feedback)s?"
 )
 _ID_NAME = re.compile(
     r"(?i:(?:.*[\W_])?(?:id|uuid|guid)|id[\W_].*|row[\W_]?(?:id|names?)|(?:user|doc)id)|.*[a-z]I[Dd]"
 )
 _COUNTER_NAME = re.compile(
-    r"(?i)(?:.*[\W_])?(?:row|index|idx|no|nr|num|number|record|serial|key|#)"
+    r"(?i)(?:.*[\W_])?(?:row|index|idx|no|nr|num|number|record|serial|key|seq|case|obs|#)"
 )
 _CODE_NAME = re.compile(r"(?i)(?:.*[\W_])?(?:fips|zip|(?:zip|post|postal)[\W_]?code|phone|plz)")
 
@@ -55,11 +55,12 @@ def _looks_like_id(column: FileColumn, staged: Staged, is_alone: bool) -> str | 
     is_first, is_unique = column.position == 0, survey.distinct_share >= 1
     if is_first and is_unique and not column.is_named and reading.header is not False:
         return "it holds row names, which are ids" if survey.words < 4 else None
-    if survey.counts_up and _COUNTER_NAME.fullmatch(column.name):
+    if survey.counts_from is not None and _COUNTER_NAME.fullmatch(column.name):
         return "it numbers the rows, like an id"
     if is_first and staged.rows >= ENOUGH_ROWS:
-        # `x` is what a made-up table calls its quantity.
-        if survey.counts_up and not re.fullmatch("x[0-9]?", column.name):
+        # A quantity in even steps, such as an age or an `x`, starts anywhere; ids start so.
+        start = survey.counts_from or 0
+        if (start == 1 or start >= 1000) and len(column.name) > 2:
             return "it numbers the rows, like an id"
         is_serial = survey.counts["serial"] == staged.rows and survey.distinct_share > MOSTLY
         if is_serial and not column.is_named:
@@ -89,9 +90,9 @@ def _judge_words(column: FileColumn, is_alone: bool) -> Verdict:
     is_measured = survey.counts["with_unit"] > survey.present / 2
     if not is_measured and (
         survey.words >= 6
-        or (survey.words >= 3 and (is_varied or survey.levels is None))
+        or (survey.words >= 3 and (is_alone or is_varied or survey.levels is None))
         or (survey.words >= 1.8 and (is_alone or _nearly_all_differ(survey)) and is_varied)
-        or (is_named_so and (is_alone or is_varied or survey.words >= 3))
+        or (is_named_so and (is_alone or (is_varied and survey.words > 1) or survey.words >= 3))
     ):
         return "text", None
     if _nearly_all_differ(survey) or (survey.values > MANY_VALUES and is_varied):

@@ -143,7 +143,12 @@ def _plan(column: FileColumn, verdict: kinds.Verdict, staged: Staged, *, is_id: 
     spelling = (
         Spelling("words") if is_id else find_spelling(column, kind, staged, keeps_na=keeps_na)
     )
-    if kind == "number" and survey.present and not survey.counts["number"] + survey.counts["date"]:
+    if (
+        kind == "number"
+        and survey.present
+        and survey.holds == "words"
+        and not survey.counts["number"]
+    ):
         raise Invalid("invalid_value", f"Column {quote(column.name)} has no numbers or dates.")
     if reason != STATED and not is_id:
         staged.source.warnings += _doubts(column, kind, spelling)
@@ -218,7 +223,10 @@ def plan_append(staged: Staged, version: CorpusVersion) -> Plan:
                 both = {column.holds, spelling.holds} - {"nothing", "dates"} or {"dates"}
                 is_clear = column.holds == "nothing" or both == {"ambiguous_dates"}
                 column.holds = both.pop() if is_clear else "words"
-        columns.append(Planned(column, origin, spelling))
+            if column.kind == "ignored" and stored["holds"] == "nothing" != column.holds:
+                column.reason = "it was empty at first"
+        fits = origin is not None and origin.survey.holds == column.holds
+        columns.append(Planned(column, origin, spelling, drops_strays=fits))
     spare.pop(version.label_column, None)
     if spare:
         warnings.append(f"The corpus had no columns {listing(spare)}; they are kept, but ignored.")

@@ -41,7 +41,7 @@ class Survey:
     distinct_share: float = 0  # of the filled cells until then
     words: float = 0  # the mean length of a cell
     is_wordy: bool = False  # so plainly that its cells need no tests
-    counts_up: bool = False  # like row numbers
+    counts_from: float | None = None  # the first value, if each is one more than the last
 
     @property
     def present(self) -> int:
@@ -65,6 +65,7 @@ Columns = Sequence[tuple[Survey, pl.Series]]
 
 
 def add_batch(surveys: list[Survey], batch: pl.DataFrame) -> None:
+    is_first = not surveys
     surveys += [Survey() for _ in range(batch.width - len(surveys))]
     filled = [pair for pair in zip(surveys, batch, strict=True) if pair[1].count()]
     for survey, cells in filled:
@@ -73,14 +74,19 @@ def add_batch(surveys: list[Survey], batch: pl.DataFrame) -> None:
         survey.counts["filled"] += cells.count()
         _add_levels(survey, cells)
     if tested := [(survey, cells) for survey, cells in filled if not survey.is_wordy]:
-        _test(tested, batch.height)
+        # The first few rows settle most columns, which spares the rest the costly tests.
+        head = min(MEASURED_CELLS, batch.height) if is_first else 0
+        for start, size in ((0, head), (head, batch.height - head)):
+            if size:
+                _test([(survey, cells.slice(start, size)) for survey, cells in tested], size)
 
 
 def _measure(survey: Survey, cells: pl.Series) -> None:
     number = cells.cast(pl.Float64, strict=False)
     if number.count() == cells.count():
         survey.words = 1
-        survey.counts_up = bool((np.diff(number.to_numpy()) == 1).all())
+        if (np.diff(number.to_numpy()) == 1).all():
+            survey.counts_from = number[0]
         return
     sample = cells.drop_nulls().gather_every(cells.count() // MEASURED_CELLS + 1).str.head(300)
     cell = pl.col(sample.name)

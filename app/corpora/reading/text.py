@@ -1,6 +1,7 @@
 """Bytes as text, and text as lines."""
 
 import io
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -14,6 +15,7 @@ from app.errors import Invalid
 
 # Left free to choose, the library reads Spanish as Baltic. Other encodings have to be named.
 ENCODINGS = {"utf_8": "utf-8", "utf_16": "utf-16", "cp1252": "windows-1252"}
+MOST_CHAOS = 0.5
 SAMPLE_BYTES = 1 << 16
 
 
@@ -29,6 +31,9 @@ def find_encoding(file: BinaryIO) -> str:
         sample, cp_isolation=list(ENCODINGS), threshold=1000, preemptive_behaviour=False
     )
     possible = {name for reading in readings for name in reading.could_be_from_charset}
+    # Russian or Chinese decodes as Windows-1252 too, but into words made of accents alone.
+    if re.search(rb"[\x80-\xff]{4}", sample) and all(r.chaos > MOST_CHAOS for r in readings):
+        possible.discard("cp1252")
     for name, label in ENCODINGS.items():
         if name in possible:
             return label
