@@ -42,11 +42,14 @@ _DATE = "|".join(
     )
 )
 _TIME = r"([0-9]{1,2}):([0-9]{2})(:[0-9]{2}(?:[.,][0-9]+)?)? ?([ap]m)?"
-_ZONE = "(?:z|utc|gmt)?([+-][0-9]{2}(?::?[0-9]{2})?)?"
+# Of the named zones only UTC is certain; the others are read as if they were it.
+_ZONE = "(?:z|utc|[a-z]{1,3}t)?([+-][0-9]{2}(?::?[0-9]{2})?)?"
 
 # These suit both Python and Polars.
 SPELLING = f"(?i)^{_WEEKDAY}({_DATE})(?:(?:t|,? +|,? at ){_TIME} ?{_ZONE})?$"
-ISO = f"^{_YEAR}-[0-9]{{2}}-[0-9]{{2}}(?:[T ][0-9]{{2}}:[0-9]{{2}}:[0-9]{{2}}.*)?$"
+# As C's ctime and Twitter write it: Mon Apr 06 22:19:45 +0000 2009.
+TIME_BEFORE_YEAR = f"^([A-Za-z]{{3}} [A-Za-z]{{3}}) +([0-9]+) ([0-9:]{{8}}(?: [^ ]+)?) ({_YEAR})$"
+ISO = f"^{_YEAR}-[0-9]{{2}}-[0-9]{{2}}(?:[T ][0-9:.]{{8,}}(?:Z|[+-][0-9:]+)?)?$"
 YEAR_LAST = "^[0-9]{1,2}[-/.] ?[0-9]{1,2}[-/.]"
 DAY_FIRST = "^(?:1[3-9]|[23][0-9])[-/.] ?[0-9]{1,2}[-/.]|^[0-9]{1,2}[.] ?(?:0?[1-9]|1[0-2])[.]"
 MONTH_FIRST = "^[0-9]{1,2}[-/.] ?(?:1[3-9]|[23][0-9])[-/.]"
@@ -56,7 +59,7 @@ _spelling = re.compile(SPELLING).match
 
 def respell(cell: str, day_first: bool | None = None) -> str:
     """The date in ISO 8601. Raises ValueError with the rest of a sentence about the cell."""
-    found = _spelling(cell)
+    found = _spelling(cell) or _spelling(re.sub(TIME_BEFORE_YEAR, r"\1 \2 \4 \3", cell))
     if found is None:
         raise ValueError("is not a date")
     date, hour, minute, second, half, zone = found.groups()

@@ -10,7 +10,10 @@ from sqlalchemy.exc import IntegrityError
 from app.corpora import history, loading, service, storage
 from app.corpora.names import quote
 from app.corpora.numbering import number_rows
-from app.corpora.reading import labels, plans
+from app.corpora.reading import labels
+from app.corpora.reading.deciding import plan_corpus
+from app.corpora.reading.fitting import plan_append
+from app.corpora.reading.plans import Plan
 from app.corpora.reading.source import Batches
 from app.corpora.reading.staging import Staged
 from app.corpora.schemas import UploadReply
@@ -25,7 +28,7 @@ PREVIEW_ROWS = 20
 def create(database: Database, staged: Staged, *, name: str) -> UploadReply:
     with database.read() as session:
         service.check_name_is_free(session, name)
-    plan = plans.plan_corpus(staged)
+    plan = plan_corpus(staged)
     version = CorpusVersion(number=1, base=1, change="upload", classes={}, created_at=now())
     numbering = number_rows(database, plan, None, by_content=False)
     with history.new_parts(database) as parts:
@@ -49,11 +52,11 @@ def add_version(
     def attempt(latest: CorpusVersion) -> UploadReply:
         version, file = history.successor(latest, change), _continuing(staged, latest)
         if change == "append":
-            plan, tally = plans.plan_append(file, latest), Tally.of(latest)
+            plan, tally = plan_append(file, latest), Tally.of(latest)
             for position in range(len(latest.columns), len(plan.columns)):
                 tally.missing[storage.key(position)] = tally.labels.total()
         else:
-            plan, tally, version.base = plans.plan_corpus(file, latest), Tally(), version.number
+            plan, tally, version.base = plan_corpus(file, latest), Tally(), version.number
         numbering = number_rows(database, plan, latest, by_content=change == "replace")
         with history.new_parts(database) as parts:
             if change == "append" and numbering.reused:
@@ -83,7 +86,7 @@ def _continuing(staged: Staged, latest: CorpusVersion) -> Staged:
 
 def _retire(
     database: Database,
-    plan: plans.Plan,
+    plan: Plan,
     latest: CorpusVersion,
     rows: list[int],
     tally: Tally,
@@ -101,7 +104,7 @@ def _retire(
 
 def _store(
     database: Database,
-    plan: plans.Plan,
+    plan: Plan,
     frames: Iterable[pl.DataFrame],
     version: CorpusVersion,
     tally: Tally,
@@ -132,7 +135,7 @@ def _store(
 
 
 def _counted(
-    frames: Iterable[pl.DataFrame], plan: plans.Plan, tally: Tally, *, is_whole: bool
+    frames: Iterable[pl.DataFrame], plan: Plan, tally: Tally, *, is_whole: bool
 ) -> Batches:
     """Add each frame to the tally, and stop at the first that breaks a rule or a limit."""
     limits = plan.staged.source.limits

@@ -14,7 +14,8 @@ from hypothesis import strategies as st
 
 from app.corpora import conversion, dates, numbers
 from app.corpora.limits import CorpusLimits
-from app.corpora.reading import dialects, json_stream, plans, records
+from app.corpora.reading import dialects, json_stream, records
+from app.corpora.reading.deciding import plan_corpus
 from app.corpora.reading.staging import stage
 from app.corpora.schemas import ReadOptions
 from app.corpora.storage import LABEL
@@ -72,7 +73,7 @@ WRITERS = {
 
 def read(content, columns=COLUMNS):
     with stage(io.BytesIO(content), ReadOptions(), CorpusLimits()) as staged:
-        frame = pl.concat(plans.plan_corpus(staged).frames())
+        frame = pl.concat(plan_corpus(staged).frames())
     table, faults = conversion.to_table(frame, dict(zip(columns, frame.columns[1:], strict=False)))
     assert not faults
     return list(zip(*map(plain, table.values.values()), frame[LABEL], strict=True))

@@ -41,6 +41,12 @@ def _read_utf8(text: TextIO, source: Source) -> Batches:
     source.reading.delimiter = None if dialect.delimiter == ONE_COLUMN else dialect.delimiter
     source.reading.quotes = dialect.quoting != "none"
 
+    if dialect.quoting == "careless":
+        source.warnings.append(
+            'Some quoted cells have quotes inside that are not written as "". Every row was read, '
+            "but those cells lost a quote or two."
+        )
+
     sample = _sample(text, dialect, source)
     layout = grid.find_layout(sample, source)
     starts_quoted = rewind(text).read(1) == '"'
@@ -150,7 +156,9 @@ def _row_by_row(
                     f"{width}. Put quotes around cells that hold {dialect.delimiter!r}, or correct "
                     "the options delimiter, header or skip_rows."
                 )
-            if len(row) < width and not short_lines and "".join(row).strip() not in ("", "```"):
+            lacks_named = any(source.names[len(row) :]) or not source.reading.header
+            is_data = "".join(row).strip() and not grid.FOOTNOTE.match(row[0])
+            if len(row) < width and lacks_named and is_data and not short_lines:
                 short_lines.append(line + reader.line_num)
             row = (row + [""] * width)[:width]
         flat += row

@@ -70,6 +70,8 @@ def _delimiter(sample: str, source: Source) -> str:
     first_line = re.split("[\r\n]", sample, maxsplit=1)[0].strip('" ')
     if len(source.expected) == 1 and match(first_line, source.expected):
         return ONE_COLUMN
+    if re.fullmatch(r'[^"]*(" "[^"]*)+', first_line):
+        return " "  # R's write.table
     shares, in_first_row = {}, []
     for delimiter in DELIMITERS:
         widths = _widths(sample, Dialect(delimiter, "careless"))

@@ -19,7 +19,14 @@ START_CHARACTERS = 1 << 14
 GZIP, ZIP, PARQUET, OLD_EXCEL = b"\x1f\x8b", b"PK", b"PAR1", b"\xd0\xcf\x11\xe0"
 OTHER_PACKINGS = (b"BZh91AY", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"7z\xbc\xaf", b"Rar!")
 TABLE_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".xlsx", ".parquet")
-_DAMAGED = (EOFError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile, NotImplementedError)
+_DAMAGED = (
+    EOFError,
+    zlib.error,
+    gzip.BadGzipFile,
+    zipfile.BadZipFile,
+    NotImplementedError,
+    UnicodeError,
+)
 
 
 def read(file: BinaryIO, source: Source) -> Batches:
@@ -51,6 +58,7 @@ def _read(file: BinaryIO, source: Source) -> Batches:
         with open_text(file, source) as text:
             start = rewind(text).read(START_CHARACTERS)
             check_is_text(start)
+            source.has_line_feeds = not re.match(r"[^\r\n]*\r+[^\r\n]", start)
             match source.options.format or _text_format(start):
                 case "delimited":
                     yield from delimited.read(text, source)
@@ -77,8 +85,13 @@ def _read_zip(file: BinaryIO, archive: zipfile.ZipFile, source: Source) -> Batch
     # zipfile stops at the declared sizes, so they can be trusted.
     entries = documents.visible_files(archive)
     source.limits.check("unpacked_bytes", sum(e.file_size for e in archive.infolist()), "The zip")
-    if any(entry.flag_bits & 1 for entry in entries):
-        raise unreadable("The zip is protected by a password. Pack it again without one.")
+    for entry in archive.infolist():
+        if entry.flag_bits & 1:
+            raise unreadable("The zip is protected by a password. Pack it again without one.")
+        if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise unreadable("The zip uses an unusual compression. Pack it again with deflate.")
+        if entry.header_offset < 0:
+            raise zipfile.BadZipFile("a part of it is lost")
     if any(entry.filename.startswith("xl/workbook.") for entry in entries):
         yield from workbook.read(file, archive, source)
     elif {"mimetype", "[Content_Types].xml"} & set(archive.namelist()):

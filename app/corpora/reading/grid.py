@@ -10,6 +10,7 @@ import polars as pl
 
 from app.corpora import dates, numbers
 from app.corpora.names import loosely
+from app.corpora.reading import headings
 from app.corpora.reading.source import Batches, Source
 from app.corpora.values import MISSING_NUMBERS
 from app.errors import Invalid
@@ -18,6 +19,8 @@ SAMPLE_ROWS = 300
 PREAMBLE_ROWS = 30
 SENTENCE_WORDS = 4
 _TOTAL = re.compile(r"(?i)(grand |sub)?(totals?|sum|summe|gesamt|totale?|somme|合计):?")
+
+FOOTNOTE = re.compile(r"(?i)(```|\x1a)$|(sources?|notes?|exported|generated)( \w+)?:")
 
 Row = Sequence[str]
 
@@ -127,6 +130,8 @@ def _evidence(rows: list[list[str]], at: int) -> float:
             data += 0.1 * _is_value(cell) * (not re.fullmatch("(19|20)[0-9]{2}", cell) or 0.01)
         elif cell in below:
             data += 1
+        elif headings.is_usual(cell):
+            names += 0.8
         elif len(cell.split()) >= SENTENCE_WORDS:
             # A survey's header is its questions, but its other columns then show it.
             data += 0.4
@@ -177,7 +182,7 @@ def data_rows(batches: Iterable[pl.DataFrame], layout: Layout, source: Source) -
 
 def _footer(row: Sequence[str | None]) -> str | None:
     first, *rest = (cell for cell in row if cell)
-    if first == "```" and not rest:
+    if FOOTNOTE.match(first) and not rest:
         return "below the table"
     is_total = _TOTAL.fullmatch(first) and all(map(_is_value, rest))
     return "a row of totals" if is_total and (len(rest) > 1 or None in row) else None

@@ -1,26 +1,15 @@
 """Deciding what each column is: text, a category, a number, or something not to learn from."""
 
-import re
 from collections.abc import Collection
 
 from app.corpora.names import loosely
+from app.corpora.reading import headings
 from app.corpora.reading.staging import FileColumn, Staged
 from app.corpora.reading.survey import MOSTLY, Survey
 from app.corpora.schemas import ColumnKind
 
 ENOUGH_ROWS = 20  # with fewer, all values may differ by chance
 MANY_VALUES = 200
-_TEXT_NAME = re.compile(
-    "(?:.*text|document|review|message|body|content|comment|sentence|tweet|sms|utterance|question"
-    "|description|title|subject|headline|summary|abstract|note|feedback)s?"
-)
-_ID_NAME = re.compile(
-    r"(?i:(?:.*[\W_])?(?:id|uuid|guid)|id[\W_].*|row[\W_]?(?:id|names?)|(?:user|doc)id)|.*[a-z]I[Dd]"
-)
-_COUNTER_NAME = re.compile(
-    r"(?i)(?:.*[\W_])?(?:row|index|idx|no|nr|num|number|record|serial|key|seq|case|obs|#)"
-)
-_CODE_NAME = re.compile(r"(?i)(?:.*[\W_])?(?:fips|zip|(?:zip|post|postal)[\W_]?code|phone|plz)")
 
 Verdict = tuple[ColumnKind, str | None]
 
@@ -50,12 +39,12 @@ def _looks_like_id(column: FileColumn, staged: Staged, is_alone: bool) -> str | 
         return "it names each document's file"
     if is_alone or survey.counts["fraction"] or survey.distinct_share <= 0.5:
         return None
-    if _ID_NAME.fullmatch(column.name):
+    if headings.is_id(column.name):
         return "it looks like an id"
     is_first, is_unique = column.position == 0, survey.distinct_share >= 1
     if is_first and is_unique and not column.is_named and reading.header is not False:
         return "it holds row names, which are ids" if survey.words < 4 else None
-    if survey.counts_from is not None and _COUNTER_NAME.fullmatch(column.name):
+    if survey.counts_from is not None and headings.is_counter(column.name):
         return "it numbers the rows, like an id"
     if is_first and staged.rows >= ENOUGH_ROWS:
         # A quantity in even steps, such as an age or an `x`, starts anywhere; ids start so.
@@ -74,7 +63,7 @@ def _judge_numbers(column: FileColumn, is_alone: bool) -> Verdict:
         return "number", None
     if survey.counts["leading_zero"]:
         reason = "leading zeros show a code"
-    elif _ID_NAME.fullmatch(column.name) or _CODE_NAME.fullmatch(column.name):
+    elif headings.is_id(column.name) or headings.is_code(column.name):
         reason = "its name shows a code"
     else:
         return "number", None
@@ -86,7 +75,7 @@ def _judge_numbers(column: FileColumn, is_alone: bool) -> Verdict:
 def _judge_words(column: FileColumn, is_alone: bool) -> Verdict:
     survey = column.survey
     is_varied = survey.distinct_share > 0.5
-    is_named_so = _TEXT_NAME.fullmatch(loosely(column.name))
+    is_named_so = headings.is_text(column.name)
     is_measured = survey.counts["with_unit"] > survey.present / 2
     if not is_measured and (
         survey.words >= 6
@@ -110,8 +99,8 @@ def judge_all(columns: Collection[FileColumn], staged: Staged) -> dict[str, Verd
     verdicts = {column.name: judge(column, staged, is_alone=False) for column in columns}
     usable = [column for column in columns if verdicts[column.name][0] != "ignored"]
     # With nothing else to learn from, a column of short phrases or of names is the text.
-    wordy = [c for c in columns if c.survey.holds == "words" and not _ID_NAME.fullmatch(c.name)]
-    last_resort = usable or wordy or [c for c in columns if not _ID_NAME.fullmatch(c.name)]
+    wordy = [c for c in columns if c.survey.holds == "words" and not headings.is_id(c.name)]
+    last_resort = usable or wordy or [c for c in columns if not headings.is_id(c.name)]
     if len(last_resort) == 1:
         verdicts[last_resort[0].name] = judge(last_resort[0], staged, is_alone=True)
     return verdicts

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 
 from app.corpora.limits import CorpusLimits
 from app.corpora.names import listing, loosely, near_twins, quote
-from app.corpora.reading import kinds
+from app.corpora.reading import headings, kinds
 from app.corpora.reading.source import multi_label
 from app.corpora.reading.staging import FileColumn, Staged
 from app.corpora.reading.survey import FEW_VALUES
@@ -14,7 +14,6 @@ from app.errors import Invalid
 
 LONGEST_LABEL = 500
 FEWEST_TO_JUDGE = 10
-USUAL_NAMES = ("labels", "target", "class", "y", "category", "outcome", "intent", "sentiment")
 _LIST = re.compile(r"""\[\s*(?:(["']).*\1|[0-9]+)\s*,.*\]""")
 
 
@@ -32,7 +31,7 @@ def find_label(staged: Staged, spoken_for: Collection[str]) -> FileColumn:
         )
     candidates = [column for column in columns if _could_be_label(column, staged)]
     ends = columns[-1:] + columns[:1]
-    usual = [column for column in columns if loosely(column.name) in USUAL_NAMES]
+    usual = [column for column in columns if headings.is_label(column.name)]
     is_bare = staged.source.reading.header is False
     choices = (
         # `class` amid a table's columns may be a passenger's, and `y` a coordinate.

@@ -25,6 +25,7 @@ class Source:
     limits: CorpusLimits
     expected: Sequence[str] = ()  # names that the file should have, which give its header away
     names: list[str] = field(default_factory=list)  # "" for a column that has none
+    has_line_feeds: bool = True  # otherwise lines end with a bare CR, as on old Macs
     reading: Reading = field(default_factory=Reading)
     warnings: list[str] = field(default_factory=list)
 

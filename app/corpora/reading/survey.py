@@ -160,7 +160,7 @@ def _other_tests() -> dict[str, pl.Expr]:
     is_infinite = cell.str.contains(r"(?i)^[+-]?(?:inf|infinity|∞|[0-9.]+e\+?[0-9]{3,})$")
     with_point, with_comma = (cell.str.contains(numbers.SPELLINGS[mark]) for mark in (".", ","))
     is_number = (with_point | with_comma) & ~is_infinite
-    is_date = cell.str.contains(dates.SPELLING)
+    is_date = cell.str.contains(dates.SPELLING) | cell.str.contains(dates.TIME_BEFORE_YEAR)
     return {
         "gap": is_gap,
         "number": is_number,

@@ -4,7 +4,6 @@ import io
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
 from typing import BinaryIO, TextIO
 
 from charset_normalizer import from_bytes
@@ -72,11 +71,22 @@ def rewind(text: TextIO) -> TextIO:
 
 def lines(text: TextIO, source: Source) -> Iterator[str]:
     """Lines with their ends, from the current position. An endless one is never read whole."""
-    longest = source.longest_record
-    for line in iter(partial(text.readline, longest), ""):
-        if len(line) == longest:
+    longest, begun = source.longest_record, list[str]()
+    room = longest
+    while line := text.readline(room):
+        room -= len(line)
+        if not room:
             raise too_long("The file", longest, source.limits.max_document_chars)
+        if line[-1] == "\r" and source.has_line_feeds:
+            # pandas leaves a text's bare CR unquoted. It ends no row, so it becomes a space.
+            begun.append(line[:-1])
+            continue
+        if begun:
+            line, begun = " ".join(begun) + ("\r" if line == "\r\n" else " ") + line, []
+        room = longest
         yield line
+    if begun:
+        yield " ".join(begun)
 
 
 def check_is_text(start: str) -> None:

@@ -60,6 +60,8 @@ def _top(frame: pl.DataFrame, source: Source) -> list[list[str]]:
 
 def _choose_sheet(book: fastexcel.ExcelReader, source: Source) -> str:
     names, wanted = book.sheet_names, source.options.sheet
+    if not names:
+        raise unreadable("The workbook has no sheets. Save it again.")
     if wanted is not None:
         numbered = {str(number): name for number, name in enumerate(names, 1)}
         if found := match(wanted, names) or numbered.get(wanted):

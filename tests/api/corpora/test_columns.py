@@ -98,6 +98,14 @@ def test_dates_in_their_usual_spellings(api, cells):
     assert column(api, corpus["name"], "sent") == ["2024-03-02", "2024-03-25"]
 
 
+def test_timestamps_are_dates(api):
+    corpus = create(api, table("sent", ["Mon Apr 06 22:19:45 +0200 2009", "6 Apr 2009 9:05 pm"]))
+    assert column(api, corpus["name"], "sent") == [
+        "2009-04-06T22:19:45+0200",
+        "2009-04-06T21:05:00",
+    ]
+
+
 def test_ambiguous_dates_are_never_guessed(api):
     content = table("sent", ["01/02/2024", "03/04/2024 1:05 PM"])
     assert warned(create(api, content), "day_first")

@@ -66,7 +66,18 @@ SAVED = {
     "files joined": delimited([*GRID[:3], GRID[0], *GRID[3:]]),
     "header in capitals": delimited([(" TEXT ", "Label"), *TEXTS]),
     "R's write.csv": delimited([(n or "", *row) for n, row in enumerate(GRID)]),
-    "R's write.table": delimited([GRID[0], *((n, *row) for n, row in enumerate(TEXTS, 1))]),
+    "R's write.table with commas": delimited(
+        [GRID[0], *((n, *row) for n, row in enumerate(TEXTS, 1))]
+    ),
+    "R's write.table with spaces": delimited(
+        [GRID[0], *((n, *row) for n, row in enumerate(TEXTS, 1))],
+        delimiter=" ",
+        quoting=csv.QUOTE_ALL,
+    ),
+    "title with a comma": "Tickets, May\n\n" + delimited([("comment", "topic"), *TEXTS]),
+    "footnote": delimited([row[::-1] for row in GRID]) + "\nSource: the help desk\n",
+    "CR doubled": delimited(end="\r\r\n", quoting=csv.QUOTE_ALL),
+    "bare CR in a text": CSV.replace("charged twice", "charged\rtwice"),
     "gzip": gzip.compress(CSV.encode("utf-16")),
     "zipped table": zipped({"data.csv": CSV, "README": "Tickets", "__MACOSX/._data.csv": "\0"}),
     "JSON": json.dumps(documents(), indent=2),
