@@ -44,7 +44,7 @@ def database_cause(error: BaseException) -> str:
 
 def _is_disk_full(error: object) -> bool:
     return (
-        getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+        getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT)
         or getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_FULL
         or getattr(error, "sqlstate", None) == POSTGRES_DISK_FULL
     )

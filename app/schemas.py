@@ -1,5 +1,6 @@
 """Shapes that every feature's API shares."""
 
+from collections.abc import Sequence
 from typing import Annotated, Any, Generic, TypeVar
 
 from fastapi import Depends, Query
@@ -45,6 +46,9 @@ class Paging:
         """The fields of a `Page`."""
         total = session.scalar(select(func.count()).select_from(query.order_by(None).subquery()))
         items = session.scalars(query.limit(self.limit).offset(self.offset)).all()
+        return self.wrap(items, total or 0)
+
+    def wrap(self, items: Sequence[Any], total: int) -> dict[str, Any]:
         return {"items": items, "total": total, "limit": self.limit, "offset": self.offset}
 
 

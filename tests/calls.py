@@ -1,6 +1,13 @@
 """The API calls that most tests start with."""
 
+import time
 import uuid
+from pathlib import Path
+
+from prometheus_client.parser import text_string_to_metric_families
+
+TICKETS = Path(__file__).parents[1] / "examples" / "tickets.csv"
+QUICK = {"algorithm": "naive_bayes", "validation": {"method": "none"}}
 
 
 def unique(stem="x"):
@@ -61,3 +68,27 @@ def metrics(api, job):
 def predict(api, job, inputs, **options):
     body = {"inputs": inputs, "version": job["version"]} | options
     return ok(api.post(f"/v1/models/{job['model']}/predict", json=body))["predictions"]
+
+
+def read_job(api, job):
+    return ok(api.get(f"/v1/jobs/{job['id']}"))
+
+
+def new_key(api, *scopes):
+    return ok(api.post("/v1/keys", json={"name": unique("key"), "scopes": scopes}), 201)
+
+
+def measured(api, name, **labels):
+    """The sum of a Prometheus metric's series that have these labels."""
+    families = text_string_to_metric_families(api.get("/metrics").raise_for_status().text)
+    samples = [sample for family in families for sample in family.samples if sample.name == name]
+    return sum(sample.value for sample in samples if labels.items() <= sample.labels.items())
+
+
+def eventually(condition, seconds=120):
+    """Wait for something true, and return it."""
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.05)
+    return found

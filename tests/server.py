@@ -7,12 +7,16 @@ import subprocess
 import sys
 import time
 import uuid
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import httpx
+import psutil
 import psycopg
 from sqlalchemy import make_url
+
+from app.db import Database
+from app.settings import Settings
 
 KEY = "key-for-tests"
 # A job at a low priority would crawl on a busy machine, and a failure needs its whole traceback.
@@ -24,6 +28,12 @@ def free_port():
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         return probe.getsockname()[1]
+
+
+def is_alive(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    return False
 
 
 @contextmanager
@@ -79,6 +89,39 @@ class Server:
     def stop(self, how=signal.SIGTERM):
         self.process.send_signal(how)
         self.process.wait(60)
+
+    def processes(self, module=""):
+        """The living processes below the first one, such as "app.jobs.child"."""
+        found = []
+        for process in psutil.Process(self.process.pid).children(recursive=True):
+            with suppress(psutil.Error):
+                if is_alive(process) and module in " ".join(process.cmdline()):
+                    found.append(process)
+        return found
+
+    @contextmanager
+    def paused(self):
+        self.process.send_signal(signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            self.process.send_signal(signal.SIGCONT)
+
+    def client(self, key=KEY):
+        """One that connects anew for each request, and so reaches every worker in time."""
+        headers = {"Connection": "close"} | ({"Authorization": f"Bearer {key}"} if key else {})
+        return httpx.Client(base_url=self.url, headers=headers, timeout=300)
+
+    @contextmanager
+    def session(self):
+        """A transaction on the server's database, to look behind the API or to do damage."""
+        where = {name: self.settings.get(name) for name in ("data_dir", "database_url")}
+        database = Database(Settings(**where))
+        try:
+            with database.write() as session:
+                yield session
+        finally:
+            database.engine.dispose()
 
     def __enter__(self):
         return self.start()

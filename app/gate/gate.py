@@ -127,11 +127,9 @@ class Gate:
         method, route = (rule.method, rule.path) if rule else ("other", "other")
         REQUESTS.values[method, route, status] += 1
         REQUEST_SECONDS.observe((method, route), seconds)
-        # Predictions and probes are too many to log when they succeed.
-        if status >= 400 or not rule or not (rule.policy.shortcut or rule.policy.scope == "open"):
-            fields = {"method": method, "route": route, "status": status}
-            fields |= {
-                "ms": round(seconds * 1000, 1),
-                "actor": getattr(scope.get("user"), "name", None),
-            }
-            log.log(logging.ERROR if status >= 500 else logging.INFO, "Request", extra=fields)
+        # Probes, and predictions that succeed, are too many to log.
+        if rule and (rule.policy.scope == "open" or (rule.policy.shortcut and status < 400)):
+            return
+        fields = {"method": method, "route": route, "status": status, "ms": round(seconds * 1e3, 1)}
+        fields["actor"] = getattr(scope.get("user"), "name", None)
+        log.log(logging.ERROR if status >= 500 else logging.INFO, "Request", extra=fields)

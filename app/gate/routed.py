@@ -21,6 +21,7 @@ from app.settings import Settings
 
 # What `curl -d` sends unless it is told otherwise, and no type at all.
 UNDECLARED = (b"application/x-www-form-urlencoded", b"")
+STRANGERS_BYTES = 1 << 16
 
 
 class Routed:
@@ -42,7 +43,7 @@ class Routed:
             await self._upload(rule, scope, headers, receive, send)
             return
         # Nobody without a key gets to fill the memory.
-        is_read = rule.method != "GET" or rule.policy.scope != "open"
+        is_read = rule.policy.scope != "open" or 0 < size <= STRANGERS_BYTES
         body = await self._bodies.read(receive, size) if is_read else b""
         try:
             if rule.takes_json and body:

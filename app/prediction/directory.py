@@ -27,7 +27,8 @@ class Directory:
         query = select(Alias.name, *columns).outerjoin_from(Version, Alias)
         entries: dict[tuple[str, int | str], Entry] = {}
         for alias, *facts in session.execute(query.order_by(Version.created_at.desc())):
-            entry = entries[facts[0], facts[1]] = Entry(*facts)
+            entry = Entry._make(facts)
+            entries[entry.model, entry.number] = entry
             if alias:
                 entries[entry.model, alias] = entry
         self.entries = entries

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import threading
 from collections.abc import Callable, Sequence
+from functools import partial
 
 RESTART_DELAY_SECONDS = 0.5
 STOP_SECONDS = 28
@@ -35,7 +36,7 @@ class Supervised(threading.Thread):
         self, module: str, descriptors: Sequence[int], on_death: Callable[[int], None]
     ) -> None:
         super().__init__(daemon=True)
-        self._spawn = lambda: spawn(module, descriptors)
+        self._spawn = partial(spawn, module, descriptors)
         self._on_death = on_death
         self._stopping = threading.Event()
         self._replacing = threading.Lock()

@@ -7,6 +7,7 @@ import uvicorn
 
 from app import logs
 from app.main import create_app
+from app.runtime.protocol import Protocol
 from app.settings import Settings
 
 GRACE_SECONDS = 25
@@ -21,7 +22,7 @@ class Server(uvicorn.Server):
         config = uvicorn.Config(
             self._gate,
             loop="uvloop",
-            http="httptools",
+            http=Protocol,
             ws="none",
             lifespan="on",
             log_config=None,
