@@ -1,17 +1,17 @@
 """Upload speed and memory, from 50 MB to 500 MB, against a real server on loopback.
 
-    python -m benchmarks.upload [--sizes 50 500] [--shapes text table]
+    python -m benchmarks.upload [--sizes 50 500] [--shapes text table wide]
 
 Exits with 1 if a CSV goes in at under 50 MB/s, or raises memory by three times its size.
 """
 
 import argparse
-import io
 import sys
 import tempfile
 import threading
 import time
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 import httpx
@@ -24,14 +24,18 @@ from tests.server import Server
 
 LEAST_MB_A_SECOND = 50
 MOST_MEMORY_RATIO = 3
-BLOCK_ROWS = 20_000
+BLOCK_ROWS = 2_000
+
+
+@cache
+def vocabulary():
+    letters, random = np.array(list("etaoinshrdlucmfwypé,")), np.random.default_rng(0)
+    return pl.Series(["".join(random.choice(letters, 2 + n % 7)) for n in range(30_000)])
 
 
 def documents(random):
-    """Forty words a row, from a vocabulary with Zipf's frequencies; commas make them quoted."""
-    letters = np.array(list("etaoinshrdlucmfwypé,"))
-    spelling = np.random.default_rng(0)
-    words = pl.Series(["".join(spelling.choice(letters, 2 + n % 7)) for n in range(30_000)])
+    """Forty words a row, with Zipf's frequencies; the commas among them need quotes."""
+    words = vocabulary()
     drawn = words.gather((random.zipf(1.2, BLOCK_ROWS * 40) - 1) % len(words))
     return {"text": drawn.reshape((BLOCK_ROWS, 40)).arr.join(" ")}
 
@@ -49,7 +53,12 @@ def table(random):
     return columns
 
 
-SHAPES = {"text": documents, "table": table}
+def wide(random):
+    """Five hundred columns of small numbers, like pixels."""
+    return {f"pixel{n}": random.integers(0, 256, BLOCK_ROWS) for n in range(500)}
+
+
+SHAPES = {"text": documents, "table": table, "wide": wide}
 
 
 def write_file(path, shape, megabytes):
@@ -58,10 +67,8 @@ def write_file(path, shape, megabytes):
     with path.open("wb") as file:
         while file.tell() < megabytes * 1e6:
             labels = random.choice(["billing", "delivery", "returns"], BLOCK_ROWS)
-            block = io.BytesIO()
             frame = pl.DataFrame(SHAPES[shape](random) | {"label": labels})
-            frame.write_csv(block, include_header=not rows)
-            file.write(block.getbuffer())
+            file.write(frame.write_csv(include_header=not rows).encode())
             rows += BLOCK_ROWS
     return rows
 
@@ -128,7 +135,7 @@ def measure(folder, shape, megabytes):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sizes", type=int, nargs="+", default=[50, 150, 500], help="in MB")
-    parser.add_argument("--shapes", nargs="+", choices=SHAPES, default=list(SHAPES))
+    parser.add_argument("--shapes", nargs="+", choices=SHAPES, default=["text", "table"])
     arguments = parser.parse_args()
     results = []
     for shape in arguments.shapes:

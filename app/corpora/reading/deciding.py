@@ -75,7 +75,9 @@ def _restates(column: FileColumn, label: FileColumn) -> bool:
     """As `label_text` does `label`."""
     suffix = loosely(column.name).removeprefix(loosely(label.name))
     is_named_so = suffix != loosely(column.name) and suffix in ("text", "name", "desc", "id", "str")
-    return is_named_so and column.survey.values == label.survey.values
+    surveys = column.survey, label.survey
+    is_counted = all(survey.levels is not None for survey in surveys)
+    return is_named_so and (not is_counted or surveys[0].values == surveys[1].values)
 
 
 def plan_column(

@@ -90,7 +90,7 @@ def blocks(text: TextIO, skipped: int, source: Source) -> Iterator[bytes]:
     file.seek(0)
     file.seek(skipped + len(BOM_UTF8) * (file.read(len(BOM_UTF8)) == BOM_UTF8))
     # Each column of a block has a cost of its own, so a wide table gets longer blocks.
-    size = BATCH_BYTES * min(1 + len(source.names) // 100, 8)
+    size = BATCH_BYTES * (2 if len(source.names) > 100 else 1)
     while block := file.read(size):
         pieces, quotes, more = [block], count(block, b'"'), 0
         while more < source.longest_record and (line := file.readline(source.longest_record)):

@@ -17,6 +17,7 @@ from app.errors import Invalid
 
 SAMPLE_ROWS = 300
 PREAMBLE_ROWS = 30
+JUDGED_COLUMNS = 15  # at each end of a wide table
 SENTENCE_WORDS = 4
 _TOTAL = re.compile(r"(?i)(grand |sub)?(totals?|sum|summe|gesamt|totale?|somme|合计):?")
 
@@ -47,9 +48,8 @@ def find_layout(sample: Sequence[Row], source: Source) -> Layout:
     start = 0 if skip is not None else _skip_preamble(rows, places, expected)
     has_header = source.options.header
     if has_header is None:
-        evidence = _evidence(rows, start)
-        is_likely = evidence > 0 or (evidence == 0 and not is_positional)
-        has_header = is_likely or _is_named(rows, start, expected)
+        least = 0.001 if is_positional else 0
+        has_header = _is_named(rows, start, expected) or _evidence(rows, start) >= least
     if not has_header:
         # Above bare data, a sparse row is data too, unless it is not even split into cells.
         data = (at for at in range(start) if rows[at][1:] and not rows[at][0].startswith("# "))
@@ -120,7 +120,8 @@ def _evidence(rows: list[list[str]], at: int) -> float:
     if len(rows[at]) > 2 and [c for c in rows[at] if c] == [*map(str, range(_filled(rows[at])))]:
         return 1  # pandas numbers the columns that have no name
     names = data = 0.0
-    for column, cell in enumerate(rows[at]):
+    cells = list(enumerate(rows[at]))
+    for column, cell in cells[:JUDGED_COLUMNS] + cells[JUDGED_COLUMNS:][-JUDGED_COLUMNS:]:
         below = _below(rows, at, column)
         if cell.lower() in MISSING_NUMBERS or not below:
             continue

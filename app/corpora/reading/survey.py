@@ -21,6 +21,7 @@ KEPT_LEVELS = 1_000
 KEPT_CHARACTERS = 500_000
 LONGEST_VALUE = 60  # bytes; anything longer is neither a number nor a date
 MEASURED_CELLS = 500
+SETTLED_CELLS = 3_000
 SERIAL_FROM = 10_000
 _THOUSANDS = r"^[+-]?[1-9][0-9]{0,2}\.[0-9]{3}$"
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
@@ -36,7 +37,7 @@ class Survey:
     counts: Counter[str] = field(default_factory=Counter)
     examples: dict[str, str] = field(default_factory=dict)
     gaps: set[str] = field(default_factory=set)  # its ways of writing a missing number
-    levels: set[str] | None = field(default_factory=set)  # None once there are too many
+    levels: set[str] | None = field(default_factory=set)  # None once too many, or of no use
     values: int = 0  # distinct ones; it stops growing with `levels`
     distinct_share: float = 0  # of the filled cells until then
     words: float = 0  # the mean length of a cell
@@ -67,6 +68,8 @@ Columns = Sequence[tuple[Survey, pl.Series]]
 def add_batch(surveys: list[Survey], batch: pl.DataFrame) -> None:
     is_first = not surveys
     surveys += [Survey() for _ in range(batch.width - len(surveys))]
+    for survey in surveys:
+        _settle(survey)
     filled = [pair for pair in zip(surveys, batch, strict=True) if pair[1].count()]
     for survey, cells in filled:
         if not survey.counts["filled"]:
@@ -79,6 +82,16 @@ def add_batch(surveys: list[Survey], batch: pl.DataFrame) -> None:
         for start, size in ((0, head), (head, batch.height - head)):
             if size:
                 _test([(survey, cells.slice(start, size)) for survey, cells in tested], size)
+
+
+def _settle(survey: Survey) -> None:
+    """After this many cells, stop the work that can no longer change what a column is."""
+    counts = survey.counts
+    if counts["filled"] >= SETTLED_CELLS:
+        if counts["not_number"] - counts["date"] > 0.75 * counts["filled"]:
+            survey.is_wordy = True
+        elif survey.values > FEW_VALUES and survey.holds == "numbers":
+            survey.levels = None
 
 
 def _measure(survey: Survey, cells: pl.Series) -> None:
