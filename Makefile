@@ -2,13 +2,24 @@ PYTHON ?= python3
 BIN := .venv/bin
 UV := .tools/bin/uv
 
-.PHONY: run test check format pins clean
+KILLS ?= 50
+SOAK_SECONDS ?= 600
+
+.PHONY: run test test-bounds drill check format pins clean
 
 run: .venv/installed  ## Start the service on SQLite, with an example model the first time
 	$(BIN)/sortal serve --example
 
 test: .venv/installed  ## Run the tests; also on PostgreSQL if SORTAL_TEST_POSTGRES_URL is set
-	$(BIN)/pytest
+	$(BIN)/pytest $(PYTEST_OPTIONS)
+
+test-bounds: .venv/installed  ## The kernels' tests, compiled afresh with their bounds checked
+	cache=$$(mktemp -d); trap 'rm -rf "$$cache"' EXIT; \
+		NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR="$$cache" $(BIN)/pytest tests/models
+
+drill: .venv/installed  ## Timings under faults, random kills and a soak: about 20 minutes
+	$(BIN)/sortal compile
+	$(BIN)/python -m drills --kills $(KILLS) --soak-seconds $(SOAK_SECONDS) $(DRILL_OPTIONS)
 
 check: .venv/installed  ## Formatting, lint and types
 	$(BIN)/ruff format --check .

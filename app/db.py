@@ -19,6 +19,7 @@ from sqlalchemy import (
     event,
     make_url,
 )
+from sqlalchemy.exc import ArgumentError
 from sqlalchemy.orm import DeclarativeBase, Session
 
 from app.settings import Settings
@@ -115,8 +116,10 @@ def database_url(settings: Settings) -> URL:
     if settings.database_url is None:
         return URL.create("sqlite", database=str(settings.data_dir / "sortal.db"))
     url = make_url(settings.database_url.get_secret_value())
-    if url.get_backend_name() not in ("postgres", "postgresql"):
+    if url.get_backend_name() == "sqlite" and url.database not in (None, "", ":memory:"):
         return url
+    if url.get_backend_name() not in ("postgres", "postgresql"):
+        raise ArgumentError("the URL names neither PostgreSQL nor a SQLite file")
     return url.set(drivername="postgresql+psycopg", query={**POSTGRES_OPTIONS, **url.query})
 
 

@@ -30,7 +30,7 @@ class Settings(BaseSettings, CorpusLimits):
     max_reply_probabilities: int = Field(2_000_000, gt=0, description="Inputs times classes.")
     max_explained_inputs: int = Field(100, gt=0, description="Inputs in a request to explain.")
     max_open_requests: int = Field(2_000, gt=0, description="Requests in progress in a worker.")
-    max_open_uploads: int = Field(8, gt=0, description="Uploads in progress in a worker.")
+    max_open_uploads: int = Field(64, gt=0, description="Uploads in progress in a worker.")
     min_free_disk_bytes: int = Field(256 << 20, ge=0, description="Below it, nothing is added.")
     model_cache_bytes: int | None = Field(None, gt=0, description="Loaded models, in a worker.")
 

@@ -13,6 +13,19 @@ settings.load_profile("seeded")
 SHARED = Path(os.environ.get("SORTAL_TEST_SHARED", Path(__file__).parents[2] / "shared"))
 
 
+def pytest_addoption(parser):
+    parser.addoption("--no-skips", action="store_true", help="fail a test that would be skipped")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    lacks_data = "shared" in item.fixturenames and not SHARED.is_dir()
+    if report.skipped and item.config.getoption("no_skips") and not lacks_data:
+        report.outcome, report.longrepr = "failed", str(report.longrepr)
+    return report
+
+
 @contextmanager
 def _database_url(engine):
     if engine == "sqlite":

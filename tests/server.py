@@ -112,16 +112,24 @@ class Server:
         headers = {"Connection": "close"} | ({"Authorization": f"Bearer {key}"} if key else {})
         return httpx.Client(base_url=self.url, headers=headers, timeout=300)
 
+    @property
+    def scratch(self):
+        return Path(self.processes()[0].environ()["TMPDIR"])
+
     @contextmanager
-    def session(self):
-        """A transaction on the server's database, to look behind the API or to do damage."""
+    def database(self):
+        """The server's own, to look behind the API or to do damage."""
         where = {name: self.settings.get(name) for name in ("data_dir", "database_url")}
         database = Database(Settings(**where))
         try:
-            with database.write() as session:
-                yield session
+            yield database
         finally:
             database.engine.dispose()
+
+    @contextmanager
+    def session(self):
+        with self.database() as database, database.write() as session:
+            yield session
 
     def __enter__(self):
         return self.start()

@@ -112,7 +112,7 @@ def collect() -> Iterator[Metric]:
         time.sleep(0.002)
         files = [
             (int(path.name.partition("-")[0]), orjson.loads(path.read_bytes()))
-            for path in scratch.folder("metrics").glob("*.json")
+            for path in scratch.files("metrics/*.json")
         ]
         answered = {pid for pid, saved in files if saved["at"] >= asked_at}
         if answered >= workers or time.monotonic() > deadline:

@@ -34,7 +34,7 @@ class Bell:
 def ring(topic: Topic) -> list[int]:
     """Return the ids of the processes that are listening."""
     listeners = []
-    for path in scratch.folder("bells", topic).iterdir():
+    for path in scratch.files(f"bells/{topic}/*"):
         try:
             with os.fdopen(os.open(path, os.O_WRONLY | os.O_NONBLOCK), "wb", buffering=0) as pipe:
                 pipe.write(b".")

@@ -18,6 +18,11 @@ def folder(*names: str) -> Path:
     return path
 
 
+def files(pattern: str) -> list[Path]:
+    """None, in a script that uses the services without being part of a run."""
+    return list(Path(os.environ[VARIABLE]).glob(pattern)) if VARIABLE in os.environ else []
+
+
 @contextmanager
 def created() -> Iterator[None]:
     """Make the folder, and send this process's and its children's temporary files there."""

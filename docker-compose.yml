@@ -1,0 +1,85 @@
+# Put POSTGRES_PASSWORD and SORTAL_API_KEY in .env, then: docker compose up --build
+# docs/operations.md shows how, and how to add Dask.
+name: sortal
+
+x-sortal: &sortal
+  build: .
+  init: true
+  read_only: true
+  restart: unless-stopped
+  stop_grace_period: 30s
+  cap_drop: [ALL]
+  security_opt: ["no-new-privileges:true"]
+  # On disk rather than in memory, since uploads in flight are kept there.
+  volumes: [/tmp]
+
+x-database: &database
+  SORTAL_DATABASE_URL: postgresql://sortal@postgres/sortal
+  # Apart from the URL, so that it needs no escaping.
+  PGPASSWORD: ${POSTGRES_PASSWORD:?set POSTGRES_PASSWORD in .env}
+
+services:
+  api:
+    <<: *sortal
+    command: [serve, --host, 0.0.0.0, --no-worker, --workers, "${SORTAL_API_WORKERS:-1}"]
+    environment:
+      <<: *database
+      SORTAL_API_KEY: ${SORTAL_API_KEY:?set SORTAL_API_KEY in .env}
+    ports: ["${SORTAL_PUBLISH:-127.0.0.1:8000}:8000"]
+    networks: [default, database]
+    depends_on:
+      postgres: {condition: service_healthy}
+
+  worker:
+    <<: *sortal
+    command: [worker]
+    environment:
+      <<: *database
+      SORTAL_DASK_SCHEDULER: ${SORTAL_DASK_SCHEDULER:-}
+    healthcheck: {disable: true}
+    networks: [database, cluster]
+    depends_on:
+      postgres: {condition: service_healthy}
+
+  postgres:
+    image: postgres:17
+    restart: unless-stopped
+    environment:
+      POSTGRES_USER: sortal
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?set POSTGRES_PASSWORD in .env}
+    healthcheck:
+      test: [CMD, pg_isready, --host, 127.0.0.1, --username, sortal]
+      interval: 3s
+      retries: 20
+    networks: [database]
+    volumes: ["postgres:/var/lib/postgresql/data"]
+
+  dask-scheduler:
+    <<: *sortal
+    profiles: [dask]
+    entrypoint: [dask, scheduler, --no-dashboard]
+    healthcheck: {disable: true}
+    networks: [cluster]
+
+  dask-worker:
+    <<: *sortal
+    profiles: [dask]
+    # Numba reads only a cache that it can write to.
+    entrypoint:
+      - sh
+      - -c
+      - cp -r /opt/kernels /tmp && exec dask worker tcp://dask-scheduler:8786 --no-dashboard
+    environment:
+      NUMBA_CACHE_DIR: /tmp/kernels
+    healthcheck: {disable: true}
+    networks: [cluster]
+    depends_on: [dask-scheduler]
+    deploy: {replicas: 2}
+
+networks:
+  database: {internal: true}
+  # Dask runs whatever code it is sent, so only the job runner may reach it.
+  cluster: {internal: true}
+
+volumes:
+  postgres:
