@@ -11,6 +11,9 @@ Floats = NDArray[np.floating[Any]]
 Integers = NDArray[np.integer[Any]]
 Booleans = NDArray[np.bool_]
 
+# In a kernel, makes any integer a 64-bit one, so that callees are compiled for that type alone.
+whole = cast(Callable[[Any], int], np.int64)
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
@@ -26,4 +29,11 @@ def vector_kernel(function: Function) -> Function:
     """A kernel whose sums may be reordered into SIMD lanes. NaN and infinity keep their meaning."""
     flags = {"reassoc", "contract", "arcp", "nsz"}
     compiler = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath=flags)
+    return cast(Function, compiler(function))
+
+
+def bare_kernel(function: Function) -> Function:
+    """A kernel that allocates nothing, and so can do without reference counts. They cost more
+    than the work itself in small kernels that pass tuples of arrays to each other."""
+    compiler = numba.njit(cache=True, nogil=True, error_model="numpy", _nrt=False)
     return cast(Function, compiler(function))

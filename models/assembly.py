@@ -24,7 +24,7 @@ def assemble(
     if calibrator is None:
         blend = Blend(members, [1.0], np.zeros(len(classes)), np.zeros(len(classes)), priors)
     else:
-        members, weights = _merged(members, calibrator.weights.tolist())
+        members, weights = _merged(members, decision.weights)
         blend = Blend(members, weights, calibrator.bias, SOFTENING * priors, priors)
     given = record.posteriors[np.arange(len(record.held_rows)), record.held_labels]
     return Model(algorithm, classes, encoder, blend, np.sort(given))

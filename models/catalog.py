@@ -3,6 +3,7 @@
 from typing import Any
 
 from models.classifiers.base import Learner
+from models.classifiers.boosting import Boosting
 from models.classifiers.forest import Forest
 from models.classifiers.logistic.learner import Logistic
 from models.classifiers.naive_bayes import NaiveBayes
@@ -13,4 +14,5 @@ CATALOG: dict[str, type[Learner[Any]]] = {
     "tree": Tree,
     "forest": Forest,
     "logistic": Logistic,
+    "boosting": Boosting,
 }

@@ -11,8 +11,8 @@ from pydantic import ValidationError
 from models.catalog import CATALOG
 from models.classifiers.base import Learner
 from models.errors import LearningError, describe_invalid
-from models.features.analyser import analysers
-from models.spec import Method, TextSpec, TrainingSpec, ValidationSpec
+from models.features.analyser import Analyser, analysers
+from models.spec import Method, TextSpec, TrainingSpec, ValidationSpec, Weighting
 from models.table import Column
 from models.validation.contest import Contender, Entry
 
@@ -31,7 +31,8 @@ APPLIES_TO: dict[str, tuple[Method, ...]] = {
 
 @dataclass
 class Plan:
-    text: TextSpec
+    blocks: list[Analyser]
+    weighting: Weighting
     validation: ValidationSpec
     contenders: list[Contender]
 
@@ -71,12 +72,13 @@ def check(spec: TrainingSpec, columns: Sequence[Column], class_counts: Mapping[s
             learner.check(columns=columns, classes=classes, text=spec.text)
 
 
-def named_plan(spec: TrainingSpec) -> Plan:
+def named_plan(columns: Sequence[Column], spec: TrainingSpec) -> Plan:
     """For a job that names its algorithm."""
     learner = CATALOG[spec.algorithm]
-    text = spec.text.model_copy(update={"weighting": spec.text.weighting or learner.weighting})
+    blocks = analysers([column.name for column in columns if column.kind == "text"], spec.text)
     validation = spec.validation.model_copy(update={"method": validation_method(spec)})
-    return Plan(text, validation, [Contender(grid(spec), validation.metric or learner.metric)])
+    contender = Contender(grid(spec), validation.metric or learner.metric)
+    return Plan(blocks, spec.text.weighting or learner.weighting, validation, [contender])
 
 
 def validation_method(spec: TrainingSpec) -> Method:
@@ -105,7 +107,7 @@ def grid(spec: TrainingSpec) -> list[Entry]:
     for name, given in spec.params.items():
         if name not in known:
             raise _invalid(
-                f"params.{name} does not apply to {spec.algorithm}, which takes: {', '.join(known)}."
+                f"params.{name} does not apply to {spec.algorithm}. It takes: {', '.join(known)}."
             )
         if isinstance(given, list) and (None in given or not 0 < len(given) <= MOST_VALUES):
             raise _invalid(f"params.{name}: a grid holds 1 to {MOST_VALUES} values, and no null.")

@@ -3,7 +3,6 @@
 Nothing in it is executed, and everything that a kernel will index by is checked on loading.
 """
 
-from dataclasses import asdict
 from typing import Any
 
 import numpy as np

@@ -49,3 +49,15 @@ class Dataset:
     row_ids: Integers  # the corpus's own numbers for these rows, the same in every version
     groups: Integers | None = None  # rows that share a number stay in one fold
     times: Floats | None = None  # larger is later; NaN where missing
+
+    def take(self, rows: Integers) -> Self:
+        """These rows, and the classes that they hold."""
+        present, labels = np.unique(self.labels[rows], return_inverse=True)
+        return type(self)(
+            self.table.take(rows),
+            [self.classes[k] for k in present],
+            labels.astype(np.int32),
+            self.row_ids[rows],
+            None if self.groups is None else self.groups[rows],
+            None if self.times is None else self.times[rows],
+        )

@@ -10,10 +10,12 @@ from threadpoolctl import threadpool_limits
 from models import auto, planning
 from models.assembly import assemble
 from models.blend import blank_rows
-from models.classifiers.base import Fit, Sample
+from models.catalog import CATALOG
+from models.classifiers.base import Fit, Learner, Sample, Step
+from models.classifiers.views import Viewed
 from models.model import Model
-from models.planning import Plan
-from models.progress import Progress, part_of, stage
+from models.parallel import run_each
+from models.progress import Progress, stage
 from models.spec import TrainingSpec
 from models.table import Dataset
 from models.validation import cautions, report, tuning
@@ -25,7 +27,7 @@ from models.validation.metrics import confusion
 from models.validation.record import Record
 from models.validation.selection import Decision, Verdict, decide
 from models.validation.splits import Split, make_splits
-from models.vocabulary_limits import prepare
+from models.vocabulary_limits import bounded_source
 from models.warm import rehearsals
 
 
@@ -58,10 +60,14 @@ class _Training:
     def __init__(self, dataset: Dataset, spec: TrainingSpec, progress: Progress) -> None:
         progress(0, "preparing features")
         self.dataset, self.spec, self.progress = dataset, spec, progress
-        self.plan: Plan = (
-            auto.plan(dataset, spec) if spec.algorithm == "auto" else planning.named_plan(spec)
+        is_auto = spec.algorithm == "auto"
+        self.plan = (
+            auto.plan(dataset, spec)
+            if is_auto
+            else planning.named_plan(dataset.table.columns, spec)
         )
-        self.material, self.text, self.warnings = prepare(dataset, spec, self.plan.text)
+        source, self.warnings = bounded_source(dataset, self.plan, spec.text)
+        self.material = Material(dataset, spec, source)
         self.warnings += cautions.about_data(dataset, self.material.fingerprints)
         self.fitted, self.sample = self.material.fit(np.arange(dataset.table.size))
         self.priors = self.plan.contenders[0].entries[0].learner.priors(self.sample)
@@ -108,7 +114,11 @@ class _Training:
         self.warnings += [warning for fit in fits for warning in fit.warnings]
         self.progress(0.95, "measuring")
         record = self._record(validated)
-        algorithm = decision.choices[0].entry.name if len(fits) == 1 else "blend"
+        entry = decision.choices[0].entry
+        is_variant = entry.name not in CATALOG or (
+            isinstance(entry.learner, Viewed) and self.plan.blocks
+        )
+        algorithm = "blend" if len(fits) > 1 or is_variant else entry.name
         members = [fit.member for fit in fits]
         model = assemble(
             algorithm, self.dataset.classes, self.fitted.encoder(), decision, members, record
@@ -124,12 +134,19 @@ class _Training:
         )
 
     def _refit(self, decision: Decision, start: float) -> list[Fit]:
-        tick, count = stage(self.progress, "fitting all rows", start, 0.95), len(decision.choices)
-        return [
-            self.fits.get(choice)
-            or _fit(choice, self.sample, part_of(tick, i / count, (i + 1) / count))
-            for i, choice in enumerate(decision.choices)
-        ]
+        tick, choices = stage(self.progress, "fitting all rows", start, 0.95), decision.choices
+        if len(choices) == 1:
+            entry, at = choices[0]
+            return [
+                self.fits.get(choices[0]) or entry.learner.fit(self.sample, entry.steps, at, tick)
+            ]
+        calls = [(entry.learner, self.sample, entry.steps, at) for entry, at in choices]
+        fits = []
+        for choice, (fit, steps) in zip(choices, run_each(_fit, calls), strict=True):
+            choice.entry.steps = steps
+            fits.append(fit)
+            tick(len(fits) / len(choices))
+        return fits
 
     def _training_figures(self, model: Model) -> dict[str, Any]:
         features, labels = self.sample.features, self.sample.labels
@@ -174,6 +191,7 @@ class _Training:
             dataset.row_ids,
             row_fingerprints(dataset, self.material.fingerprints),
             self.sample.labels,
+            self.sample.units,
         )
         if validated is None:
             no_rows = np.empty(0, np.int64)
@@ -183,25 +201,27 @@ class _Training:
         return Record(*known, held.rows[order], held.folds[order] + 1, posteriors)
 
     def _settings(self, decision: Decision) -> dict[str, Any]:
-        weights = [1.0] if decision.calibrator is None else decision.calibrator.weights.tolist()
         members = [
             {
                 "algorithm": choice.entry.name,
                 "weight": weight,
                 "params": choice.entry.learner.params.model_dump(by_alias=True) | choice.settings,
             }
-            for choice, weight in zip(decision.choices, weights, strict=True)
+            for choice, weight in zip(decision.choices, decision.weights, strict=True)
         ]
         return {
             "columns": [column.name for column in self.dataset.table.columns],
             "params": members[0]["params"] if len(members) == 1 else None,
             "members": members,
-            "text": self.text.model_dump(mode="json") if self.sample.features.terms else None,
+            "text": [vocabulary.describe() for vocabulary in self.fitted.vocabularies],
             "validation": planning.applied(self.plan.validation, len(self.splits)),
             "calibrated": decision.calibrator is not None,
             "class_weight": self.spec.class_weight,
         }
 
 
-def _fit(choice: Choice, sample: Sample, tick: Any) -> Fit:
-    return choice.entry.learner.fit(sample, choice.entry.steps, choice.index, tick)
+def _fit(
+    learner: Learner[Any], sample: Sample, steps: list[Step], at: int
+) -> tuple[Fit, list[Step]]:
+    """The steps come back too: on another machine, it is a copy that gains facts."""
+    return learner.fit(sample, steps, at, lambda _: None), steps

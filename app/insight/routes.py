@@ -1,3 +1,7 @@
 from fastapi import APIRouter
 
-router = APIRouter(prefix="/v1/models/{model}", tags=["insight"])
+from app.insight import assessment_routes, interpretation_routes
+
+router = APIRouter(prefix="/v1/models/{model}")
+router.include_router(assessment_routes.router)
+router.include_router(interpretation_routes.router)

@@ -63,10 +63,11 @@ class Learner(ABC, Generic[Params]):
     """
 
     params_type: type[Params]  # one value for each setting; the main one defaults to None
-    main: ClassVar[str]
-    metric: ClassVar[Metric]
+    main: str
+    metric: Metric
     weighting: ClassVar[Weighting]
-    gives_probabilities: ClassVar[bool] = False  # as its members do
+    gives_probabilities = False  # as its members do
+    worth_going_on = 1e-4  # the share of the error that a path's last step must have removed
     method: ClassVar[Method] = "cv"  # "oob" promises `Fit.out_of_bag`
 
     def __init__(self, params: Params) -> None:

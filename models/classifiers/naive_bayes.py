@@ -84,7 +84,9 @@ class NaiveBayes(Learner[NaiveBayesParams]):
         prior = self.params.prior or default
         if prior == "empirical":
             return super().priors(sample)
-        shares = np.array([1.0 if prior == "uniform" else prior[name] for name in sample.classes])
+        shares = np.array(
+            [prior[name] if isinstance(prior, dict) else 1.0 for name in sample.classes]
+        )
         shares *= sample.class_weights()
         return np.asarray(shares / shares.sum())
 
@@ -169,10 +171,10 @@ class Tallies:
             zero_terms.append(zeros)
 
         presence = self.distribution == "bernoulli"
-        zeros = None
+        member = Linear(bias, self.design, table, terms, presence)
         if not smoothing or zero_bias.any():
-            zeros = Linear(zero_bias, self.design, zero_table, zero_terms, presence=True)
-        return Linear(bias, self.design, table, terms, presence, zeros)
+            member.zeros = Linear(zero_bias, self.design, zero_table, zero_terms, presence=True)
+        return member
 
     def _gaussian(self, column: int, weights: Floats) -> Floats:
         """Write a normal log density's weights, and return its constant."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -77,6 +78,19 @@ class Vocabulary:
         counted = self.source.starts, self.source.numbers, self.source.counts
         weighted = weigh(*counted, rows, self.renumber, self.idf, WEIGHTINGS[self.weighting])
         return Sparse(*weighted, len(self.idf))
+
+    def describe(self) -> dict[str, Any]:
+        analyser = self.source.analyser
+        return {
+            "column": analyser.column,
+            "unit": analyser.unit,
+            "ngrams": [analyser.shortest, analyser.longest],
+            "min_df": self.source.min_df,
+            "weighting": self.weighting,
+            "stop_words": len(analyser.stop_words),
+            "stem": analyser.stem,
+            "terms": len(self.idf),
+        }
 
     def block(self) -> TermBlock:
         lines = "\n".join([*self.source.terms[self.renumber >= 0].tolist(), ""])

@@ -19,6 +19,7 @@ class Design(NamedTuple):
     offsets: Integers  # each column's first slot, and then the number of slots
     centres: Floats
     scales: Floats  # 0 for a category, and for a number that never varies
+    shares: Floats  # for each level's slot and each missing flag, its share of the training rows
 
     @classmethod
     def fit(cls, features: Features, weights: Floats) -> "Design":
@@ -32,7 +33,12 @@ class Design(NamedTuple):
                 centre = np.average(values / size, weights=weights[present])
                 variance = np.average((values / size - centre) ** 2, weights=weights[present])
                 centres[column], scales[column] = centre * size, np.sqrt(variance) * size
-        return cls(np.concatenate([[0], np.cumsum(slots)]).astype(np.int64), centres, scales)
+        shares = [np.zeros(0)]
+        for cells, levels, size in zip(features.cells.T, features.levels, slots, strict=True):
+            filled = np.where(np.isnan(cells), size - 1, cells if levels else SCORE).astype(np.intp)
+            shares.append(np.bincount(filled, weights, size) / weights.sum())
+        offsets = np.concatenate([[0], np.cumsum(slots)]).astype(np.int64)
+        return cls(offsets, centres, scales, np.concatenate(shares))
 
     @property
     def width(self) -> int:
@@ -42,7 +48,8 @@ class Design(NamedTuple):
         return slice(self.offsets[column], self.offsets[column + 1])
 
     def spread(self, features: Features) -> Sparse:
-        return Sparse(*_spread(features.cells, features.levels, *self), self.width)
+        spread = _spread(features.cells, features.levels, self.offsets, self.centres, self.scales)
+        return Sparse(*spread, self.width)
 
 
 @kernel

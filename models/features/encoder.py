@@ -70,11 +70,17 @@ class Encoder:
     def name(self, feature: int) -> FeatureName:
         if feature < len(self.table):
             return FeatureName(self.table[feature].name, levels=self.table[feature].levels)
-        feature -= len(self.table)
-        for block in self.texts:
-            if feature < block.width:
-                return FeatureName(block.analyser.column, block.term(feature), block.analyser.unit)
-            feature -= block.width
+        number, term = self.locate(feature)
+        block = self.texts[number]
+        return FeatureName(block.analyser.column, block.term(term), block.analyser.unit)
+
+    def locate(self, feature: int) -> tuple[int, int]:
+        """A term's block, and its number there."""
+        term = feature - len(self.table)
+        for number, block in enumerate(self.texts):
+            if term < block.width:
+                return number, term
+            term -= block.width
         raise IndexError(feature)
 
 

@@ -63,6 +63,15 @@ class Features:
     def width(self) -> int:
         return len(self.levels) + sum(block.width for block in self.terms)
 
+    def row(self, row: int) -> "Features":
+        terms = []
+        for starts, columns, values, width in self.terms:
+            start, end = starts[row : row + 2]
+            terms.append(
+                Sparse(np.array([0, end - start]), columns[start:end], values[start:end], width)
+            )
+        return Features(self.cells[row : row + 1], self.levels, terms)
+
     def all_terms(self) -> Sparse:
         """The text blocks side by side."""
         if len(self.terms) == 1:

@@ -6,23 +6,24 @@ from dataclasses import dataclass
 import numpy as np
 
 from models.arrays import Floats, Integers
-from models.features.analyser import analysers
+from models.features.analyser import Analyser
 from models.features.counts import TermCounts, Vocabulary
 from models.features.encoder import Encoder, TableColumn, level_counts, word_blocks
 from models.features.matrix import Features
 from models.parallel import run_each
-from models.spec import TextSpec
+from models.spec import Weighting
 from models.table import Table
 
 
 class Source:
-    def __init__(self, table: Table, text: TextSpec) -> None:
+    def __init__(
+        self, table: Table, blocks: Sequence[Analyser], weighting: Weighting, max_features: int
+    ) -> None:
         self.columns = table.columns
-        self.max_features, self.weighting = text.max_features, text.weighting or "count"
-        readers = analysers([c.name for c in table.columns if c.kind == "text"], text)
-        calls = [(reader, table.values[reader.column], text.min_df) for reader in readers]
+        self.max_features, self.weighting = max_features, weighting
+        calls = [(block, table.values[block.column], block.min_df) for block in blocks]
         self.counts = list(run_each(TermCounts, calls))
-        self.word_blocks = word_blocks([reader.unit for reader in readers])
+        self.word_blocks = word_blocks([block.unit for block in blocks])
 
         in_table = [column for column in table.columns if column.kind != "text"]
         self.table: list[TableColumn] = []

@@ -105,7 +105,7 @@ def _space_tokens(
             role = np.int64(roles[point])
             if role != LETTER or previous != LETTER:
                 if role == EMOJI_STYLE:
-                    # After a symbol it only picks a glyph; elsewhere it is what is left of an emoji.
+                    # After a symbol it picks a glyph; elsewhere it is what is left of an emoji.
                     styles = previous == SIGN and spaced[size - 1] >= FIRST_SYMBOL
                     role = DROPPED if styles else SIGN
                 if role == JOINER and previous == SIGN:

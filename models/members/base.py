@@ -20,6 +20,10 @@ class Contributions(NamedTuple):
     amounts: Floats  # (features, classes)
 
     @classmethod
+    def nothing(cls, base: Floats) -> "Contributions":
+        return cls(base, np.empty(0, np.int64), np.empty((0, len(base))))
+
+    @classmethod
     def merged(
         cls, base: Floats, features: Sequence[Integers], amounts: Sequence[Floats]
     ) -> "Contributions":

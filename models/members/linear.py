@@ -101,6 +101,7 @@ class Linear:
             (self.design.offsets, np.int64, (len(slots) + 1,)),
             (self.design.centres, np.float64, slots.shape),
             (self.design.scales, np.float64, slots.shape),
+            (self.design.shares, np.float64, (slots.sum(),)),
             (self.table, np.float64, (slots.sum(), classes)),
         ]
         for weights, block in zip(self.terms, shape.terms, strict=True):

@@ -1,6 +1,6 @@
-"""Blending and calibration in one fit: weights on members' log posteriors, and a bias for each class.
+"""Blending and calibration in one fit: weights on members' log posteriors, and a bias a class.
 
-Weights are never negative. With all of them at zero the answer is the priors, which is where noise ends up.
+Weights are never negative. With all at zero the answer is the priors, which is where noise ends up.
 """
 
 from collections.abc import Sequence
@@ -11,7 +11,7 @@ import numpy as np
 from models.arrays import Booleans, Floats, Integers
 
 SOFTENING = 0.01  # of a class's prior
-# Weak pulls, as standard deviations: towards an even blend with no change of confidence, and no bias.
+# Weak pulls, as standard deviations: towards an even blend of unchanged confidence, and no bias.
 WEIGHT_SPREAD, BIAS_SPREAD = 1.0, 0.2
 LEAST_WEIGHT = 0.01  # the strongest member keeps this much, so that classes are still ranked
 MOST_STEPS = 50

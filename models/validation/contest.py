@@ -44,15 +44,15 @@ class Entry:
 
 class Choice(NamedTuple):
     entry: Entry
-    index: int  # type: ignore[assignment]
+    at: int  # the step's position
 
     @property
     def step(self) -> Step:
-        return self.entry.steps[self.index]
+        return self.entry.steps[self.at]
 
     @property
     def log_posteriors(self) -> Floats:
-        return self.entry.log_posteriors[self.index]
+        return self.entry.log_posteriors[self.at]
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -74,7 +74,7 @@ class Contender:
         """By the errors in these parts, or in all. Of equals, the simplest wins."""
         sizes = held.part_sizes * (True if parts is None else parts)
         choices = [Choice(e, i) for e in self.entries for i in e.errors if e.steps[i].selectable]
-        means = [np.average(c.entry.errors[c.index], weights=sizes) for c in choices]
+        means = [np.average(c.entry.errors[c.at], weights=sizes) for c in choices]
         best = choices[int(np.argmin(np.round(means, 12)))]
         if rule == "best":
             return best
@@ -83,13 +83,25 @@ class Contender:
         return next(choice for choice in close if choice.entry is best.entry)
 
     def standard_error(self, choice: Choice, sizes: Floats) -> float:
-        """For accuracy from the count of errors, as in rpart; otherwise between folds, as in glmnet."""
-        errors = choice.entry.errors[choice.index]
+        """For accuracy from the count of errors, as in rpart; else between folds, as in glmnet."""
+        errors = choice.entry.errors[choice.at]
         mean = np.average(errors, weights=sizes)
         if self.metric == "accuracy":
-            return float(np.sqrt(max(mean * (1 - mean), 0) / sizes.sum()))
+            return float(np.sqrt(abs(mean * (1 - mean)) / sizes.sum()))
         variance = np.average((errors - mean) ** 2, weights=sizes)
         return float(np.sqrt(variance / max(np.count_nonzero(sizes) - 1, 1)))
+
+
+def best_alone(
+    contenders: list[Contender], held: HeldOut, rule: str, parts: Booleans | None = None
+) -> Choice:
+    """Each contender chooses by its own metric; they are compared by the first one's."""
+    choices = [contender.choose(held, rule, parts) for contender in contenders]
+    if len(choices) == 1:
+        return choices[0]
+    errors = [part_errors(choice.log_posteriors, held, contenders[0].metric) for choice in choices]
+    sizes = held.part_sizes * (True if parts is None else parts)
+    return choices[int(np.argmin(np.array(errors) @ sizes))]
 
 
 def part_errors(log_posteriors: Floats, held: HeldOut, metric: Metric) -> Floats:

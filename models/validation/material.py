@@ -5,7 +5,7 @@ import numpy as np
 from models.arrays import Floats, Integers
 from models.classifiers.base import Sample
 from models.features.source import Fitted, Source
-from models.spec import TextSpec, TrainingSpec
+from models.spec import TrainingSpec
 from models.table import Dataset
 from models.validation import copies
 
@@ -13,8 +13,8 @@ from models.validation import copies
 class Material:
     """Holds no text, so it is cheap to send to another machine."""
 
-    def __init__(self, dataset: Dataset, spec: TrainingSpec, text: TextSpec) -> None:
-        self.source = Source(dataset.table, text)
+    def __init__(self, dataset: Dataset, spec: TrainingSpec, source: Source) -> None:
+        self.source = source
         self.classes, self.labels = dataset.classes, dataset.labels.astype(np.int32)
         self.fingerprints = copies.fingerprints(dataset.table)
         self.units = copies.units(self.fingerprints, dataset.groups)

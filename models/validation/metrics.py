@@ -16,7 +16,7 @@ BOOTSTRAP_DRAWS = 200
 def assess(
     probabilities: Floats, labels: Integers, classes: Sequence[str], units: Integers
 ) -> dict[str, Any]:
-    """Every figure that rows' posteriors and true classes give. Rows of a unit count as one draw."""
+    """Every figure that posteriors and true classes give. Rows of a unit count as one draw."""
     predicted = probabilities.argmax(axis=1)
     counts = confusion(labels, predicted, len(classes))
     right, losses = (predicted == labels).astype(np.float64), log_losses(probabilities, labels)

@@ -15,6 +15,7 @@ class Record:
     row_ids: Integers
     fingerprints: Integers
     labels: Integers
+    units: Integers  # shared by copies and groups
     # For the rows that were held out, in the corpus's order; none without validation:
     held_rows: Integers  # positions among the training rows
     folds: Integers

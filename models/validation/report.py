@@ -77,14 +77,15 @@ def leaderboard(
 ) -> list[dict[str, Any]]:
     """Each method alone at its chosen setting, calibrated if the model is, and then the blend."""
     decision, everyone = verdict.decision, np.ones(len(tuned.blank), bool)
-    weights = [1.0] if decision.calibrator is None else decision.calibrator.weights.tolist()
-    served = {c.entry.name: weight for c, weight in zip(decision.choices, weights, strict=True)}
+    served = {
+        c.entry.name: weight for c, weight in zip(decision.choices, decision.weights, strict=True)
+    }
     board = []
     for contender in contenders:
         choice = contender.choose(tuned.held, rule)
         alone = Decision([choice], None, priors)
         if decision.calibrator is not None:
-            alone = blended([choice], tuned, priors, ~tuned.blank)
+            alone = blended([choice], tuned, priors)
         board.append(
             {"name": choice.entry.name, "weight": served.get(choice.entry.name, 0.0)}
             | headline(alone.held_out(tuned, everyone), tuned.held.labels)

@@ -2,14 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from models.arrays import Booleans, Floats
+from models.arrays import Booleans, Floats, Integers
 from models.blend import soft_log, to_posteriors
 from models.parallel import run_each
 from models.validation.calibration import SOFTENING, Calibrator, calibrate
-from models.validation.contest import Choice, Contender
+from models.validation.contest import Choice, Contender, HeldOut, best_alone
 from models.validation.metrics import log_losses
 from models.validation.tuning import Tuned
 
@@ -39,6 +40,14 @@ class Decision:
             for choice, logs in zip(self.choices, members, strict=True)
         ]
 
+    def to_calibrate(self, held: HeldOut) -> tuple[list[Floats], Integers, Floats, Floats]:
+        members = self.softened([choice.log_posteriors for choice in self.choices])
+        return members, held.labels, held.weights, self.priors
+
+    @property
+    def weights(self) -> list[float]:
+        return [1.0] if self.calibrator is None else self.calibrator.weights.tolist()
+
     def held_out(self, tuned: Tuned, rows: Booleans) -> Floats:
         return self.posteriors([c.log_posteriors[rows] for c in self.choices], tuned.blank[rows])
 
@@ -47,69 +56,57 @@ class Decision:
 class Verdict:
     decision: Decision
     posteriors: Floats  # of the held-out rows, each part's by a decision made on the other parts
-    calibration: dict[str, float | bool | None]
+    calibration: dict[str, Any]
 
 
 def decide(
     contenders: list[Contender], tuned: Tuned, priors: Floats, rule: str, calibrates: bool
 ) -> Verdict:
-    held = tuned.held
-    choices = [contender.choose(held, rule) for contender in contenders]
+    held, informed = tuned.held, ~tuned.blank
     parts = np.arange(held.parts.max() + 1)
     others = [parts != part if len(parts) > 1 else None for part in parts]
 
-    def honestly(decisions: Sequence[Decision]) -> tuple[Floats, float]:
-        posteriors = np.empty((len(held.rows), len(priors)))
-        for part, decision in enumerate(decisions):
-            posteriors[held.parts == part] = decision.held_out(tuned, held.parts == part)
-        return posteriors, float(
-            np.average(log_losses(posteriors, held.labels), weights=held.weights)
-        )
+    def alone(among: Booleans | None) -> Decision:
+        return Decision([best_alone(contenders, held, rule, among)], None, priors)
 
-    everyone = Contender(
-        [entry for rivals in contenders for entry in rivals.entries], contenders[0].metric
-    )
-    plain = Decision([everyone.choose(held, rule)], None, priors)
-    as_is, loss = honestly(
-        [Decision([everyone.choose(held, rule, p)], None, priors) for p in others]
-    )
-    report: dict[str, float | bool | None] = {
-        "applied": False,
-        "log_loss_without": loss,
-        "log_loss_with": None,
-    }
-    if not calibrates or len(parts) < 2 or np.count_nonzero(~tuned.blank) < LEAST_ROWS_TO_CALIBRATE:
-        return Verdict(plain, as_is, report)
+    def together(among: Booleans | None) -> Decision:
+        return Decision([rivals.choose(held, rule, among) for rivals in contenders], None, priors)
 
-    whole = blended(choices, tuned, priors, ~tuned.blank)
-    calls = [
-        (
-            [c.choose(held, rule, p) for c in contenders],
-            tuned,
-            priors,
-            ~tuned.blank & (held.parts != part),
-            whole.calibrator,
-        )
-        for part, p in enumerate(others)
-    ]
-    calibrated, report["log_loss_with"] = honestly(list(run_each(blended, calls)))
-    if not report["log_loss_with"] < loss:
-        return Verdict(plain, as_is, report)
-    return Verdict(_without_slight_members(whole, tuned), calibrated, report | {"applied": True})
+    as_is, loss = _part_by_part([alone(among) for among in others], tuned)
+    report = {"applied": False, "log_loss_without": loss, "log_loss_with": None}
+    if not calibrates or len(parts) < 2 or informed.sum() < LEAST_ROWS_TO_CALIBRATE:
+        return Verdict(alone(None), as_is, report)
+
+    whole = blended(together(None).choices, tuned, priors)
+    decisions = [together(among) for among in others]
+    calls = (
+        (*decision.to_calibrate(held), informed & (held.parts != part), whole.calibrator)
+        for part, decision in enumerate(decisions)
+    )
+    for decision, calibrator in zip(decisions, run_each(calibrate, calls), strict=True):
+        decision.calibrator = calibrator
+    calibrated, calibrated_loss = _part_by_part(decisions, tuned)
+    report |= {"applied": calibrated_loss < loss, "log_loss_with": calibrated_loss}
+    if not report["applied"]:
+        return Verdict(alone(None), as_is, report)
+    return Verdict(_without_slight_members(whole, tuned), calibrated, report)
+
+
+def _part_by_part(decisions: Sequence[Decision], tuned: Tuned) -> tuple[Floats, float]:
+    """Each part's posteriors by its own decision, and their log loss."""
+    held = tuned.held
+    posteriors = np.empty((len(held.rows), len(decisions[0].priors)))
+    for part, decision in enumerate(decisions):
+        posteriors[held.parts == part] = decision.held_out(tuned, held.parts == part)
+    return posteriors, float(np.average(log_losses(posteriors, held.labels), weights=held.weights))
 
 
 def blended(
-    choices: list[Choice],
-    tuned: Tuned,
-    priors: Floats,
-    rows: Booleans,
-    start: Calibrator | None = None,
+    choices: list[Choice], tuned: Tuned, priors: Floats, start: Calibrator | None = None
 ) -> Decision:
+    """Calibrated on all the held-out rows."""
     decision = Decision(choices, None, priors)
-    members = decision.softened([choice.log_posteriors for choice in choices])
-    decision.calibrator = calibrate(
-        members, tuned.held.labels, tuned.held.weights, priors, rows, start
-    )
+    decision.calibrator = calibrate(*decision.to_calibrate(tuned.held), ~tuned.blank, start)
     return decision
 
 
@@ -126,6 +123,4 @@ def _without_slight_members(decision: Decision, tuned: Tuned) -> Decision:
         return decision
     choices = [choice for choice, keep in zip(decision.choices, kept, strict=True) if keep]
     start = decision.calibrator._replace(weights=weights[kept])
-    return _without_slight_members(
-        blended(choices, tuned, decision.priors, ~tuned.blank, start), tuned
-    )
+    return _without_slight_members(blended(choices, tuned, decision.priors, start), tuned)

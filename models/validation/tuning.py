@@ -18,7 +18,6 @@ from models.validation.material import Material
 from models.validation.splits import Split, deal
 
 PARTS_OF_ONE_SPLIT = 5
-WORTH_GOING_ON = 1e-4  # the share of the error that a path's last step must have removed
 
 Work = Sequence[tuple[Learner[Any], Sequence[Step]]]
 
@@ -75,7 +74,9 @@ def score_fold(material: Material, split: Split, work: Work) -> FoldScores:
 def _lengthen(entry: Entry, sample: Sample, held: HeldOut) -> bool:
     """Add steps to a path of the method's own choosing while its end is its best point."""
     *earlier, last = (np.average(e, weights=held.part_sizes) for e in entry.errors.values())
-    if entry.values is not None or (earlier and last >= min(earlier) * (1 - WORTH_GOING_ON)):
+    if entry.values is not None or (
+        earlier and last >= min(earlier) * (1 - entry.learner.worth_going_on)
+    ):
         return False
     entry.steps += entry.learner.further(sample, entry.steps)
     return len(entry.steps) > len(entry.errors)
@@ -87,7 +88,7 @@ def out_of_bag(material: Material, sample: Sample, contender: Contender, tick: T
     posteriors = []
     for done, choice in enumerate(choices):
         own_tick = part_of(tick, done / len(choices), (done + 1) / len(choices))
-        fit = choice.entry.learner.fit(sample, choice.entry.steps, choice.index, own_tick)
+        fit = choice.entry.learner.fit(sample, choice.entry.steps, choice.at, own_tick)
         assert fit.out_of_bag is not None
         posteriors.append(fit.out_of_bag)
     rows = np.flatnonzero(np.all([~np.isnan(found[:, 0]) for found in posteriors], axis=0))
@@ -102,7 +103,7 @@ def out_of_bag(material: Material, sample: Sample, contender: Contender, tick: T
     for choice, found in zip(choices, posteriors, strict=True):
         priors = np.log(choice.entry.learner.priors(sample))
         scores = _normalised(soft_log(found[rows], np.zeros(1)), blank, priors)
-        contender.enter(choice.entry, choice.index, scores, held)
+        contender.enter(choice.entry, choice.at, scores, held)
     # Forests are large, so only the last is kept; the same seed grows any other again.
     return Tuned(held, blank, {choices[-1]: fit})
 

@@ -15,7 +15,7 @@ from models.classifiers.logistic.newton import Solution
 from models.features.matrix import Sparse
 
 # A pass is the last when its progress is this small a share of the loss.
-ROUGH, EXACT = 3e-3, 1e-6
+ROUGH, EXACT = 1e-2, 1e-6
 MOST_PASSES = 300
 INTERCEPT_SCALE = 0.2  # of a typical row's length
 
@@ -137,9 +137,9 @@ def _one_pass(
         # With two classes one weight vector does the work of two opposite ones.
         reach = np.float32(costs[row] * lengths[row] * (0.5 if width == 1 else 1.0))
         moved = _settle(scores, residuals[row], labels[row], reach, change, work)
-        progress += costs[row] * moved * (reach + 1)
         loss += costs[row] * residuals[row, labels[row]]
         if moved * reach * reach > negligible:
+            progress += costs[row] * moved * (reach + 1)
             for k in range(classes):
                 residuals[row, k] += change[k]
                 change[k] *= np.float32(costs[row])
@@ -184,8 +184,7 @@ def _settle(
         if large == 0:
             break
         for k in range(classes):
-            change[k] = min(max(change[k], np.float32(-1.5)), np.float32(1.5))
-            work[0, k] += change[k] + common
+            work[0, k] += min(max(change[k], np.float32(-1.5)), np.float32(1.5)) + common
             change[k] = 0
     moved = ZERO
     for k in range(classes):

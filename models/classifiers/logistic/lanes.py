@@ -1,6 +1,7 @@
 """Two processor instructions that Numba does not emit by itself."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, cast
 
 from llvmlite import ir
 from numba import types
@@ -9,8 +10,11 @@ from numba.extending import intrinsic
 
 LANES = 8
 
+# Callers leave out the first parameter, which Numba fills in.
+instruction = cast(Callable[[Any], Callable[..., None]], intrinsic)
 
-@intrinsic  # type: ignore[untyped-decorator]
+
+@instruction
 def add_lanes(_: Any, target: Any, to: Any, source: Any, start: Any, factor: Any) -> Any:
     """target.flat[to : to + 8] += factor * source.flat[start : start + 8], in float32.
 
@@ -38,7 +42,7 @@ def add_lanes(_: Any, target: Any, to: Any, source: Any, start: Any, factor: Any
     return types.void(target, types.intp, source, types.intp, types.float32), build
 
 
-@intrinsic  # type: ignore[untyped-decorator]
+@instruction
 def prefetch(_: Any, array: Any, position: Any) -> Any:
     """Start loading array.flat[position] into the cache. Harmless past the array's end."""
 

@@ -50,7 +50,7 @@ class Logistic(Learner[LogisticParams]):
         if values:
             return [Step(value) for value in sorted(values, reverse=True)]
         if self._is_text_ridge(sample):
-            return [Step(self._unit_lambda(sample) / cost) for cost in TEXT_COSTS]
+            return [Step(self.unit_lambda(sample) / cost) for cost in TEXT_COSTS]
         problem = self.problem(sample)
         largest = problem.largest_lambda()
         if largest < 1e-12:
@@ -61,7 +61,7 @@ class Logistic(Learner[LogisticParams]):
     def further(self, sample: Sample, steps: Sequence[Step]) -> list[Step]:
         last = steps[-1].value
         if self._is_text_ridge(sample):
-            more = self._unit_lambda(sample) / last < LARGEST_TEXT_COST
+            more = self.unit_lambda(sample) / last < LARGEST_TEXT_COST
             return [Step(last * share) for share in (0.3, 0.1) if more]
         if len(steps) == 1 or last < SHORTEST_END * steps[0].value:
             return []
@@ -88,8 +88,9 @@ class Logistic(Learner[LogisticParams]):
         fit = Fit(problem.member(solution), {"nonzero_coefficients": nonzero})
         if not solution.converged:
             fit.warnings.append(
-                "The fit did not converge: the features separate some classes perfectly, so the "
-                "coefficients would grow without end. Raise params.lambda, or let it be tuned."
+                "The fit did not converge: the features separate the classes perfectly, in all "
+                "rows or in some, so coefficients would grow without end. Raise params.lambda, or "
+                "let it be tuned."
             )
         return fit
 
@@ -100,6 +101,6 @@ class Logistic(Learner[LogisticParams]):
     def _is_text_ridge(self, sample: Sample) -> bool:
         return self.params.alpha == 0 and any(block.width for block in sample.features.terms)
 
-    def _unit_lambda(self, sample: Sample) -> float:
+    def unit_lambda(self, sample: Sample) -> float:
         lengths = sum(float(squared_lengths(block).mean()) for block in sample.features.terms)
-        return float(f"{lengths:.2g}") / sample.features.size
+        return (float(f"{lengths:.2g}") or 1) / sample.features.size

@@ -69,7 +69,7 @@ class Problem:
         table = np.zeros((self.design.width, len(self.sample.classes)))
         table[self.slots] = self._for_all_classes(solution.weights[: self.table.width], np.float64)
         table *= self.factors[:, None]
-        for column in np.flatnonzero(self.sample.features.levels):
+        for column in np.flatnonzero(self.sample.features.levels).tolist():
             slots = self.design.slots(column)
             if self.means[slots][-1] == 0:
                 # Training saw no missing value, so one stands for the average level, not the first.

@@ -1,0 +1,26 @@
+"""Tables as files to download."""
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import polars as pl
+
+# What a spreadsheet would run as a formula. Plain signed numbers, such as the label -1, are safe.
+FORMULA = r"^[\s\x00]*[=+\-@＝＋－＠]|^[\t\r\n]"
+SIGNED_NUMBER = r"^[+-][0-9]+([.,][0-9]+)?([eE][+-]?[0-9]+)?$"
+
+
+def safe_csv(frame: "pl.DataFrame", *, header: bool = True) -> bytes:
+    """CSV in which text stays text: an apostrophe goes before whatever would be a formula."""
+    import polars as pl
+
+    def defused(text: pl.Series) -> pl.Series:
+        runs = text.str.contains(FORMULA) & ~text.str.contains(SIGNED_NUMBER)
+        return ("'" + text).zip_with(runs.fill_null(False), text)
+
+    names = defused(pl.Series(frame.columns, dtype=pl.String))
+    columns = [
+        defused(cells) if cells.dtype == pl.String else cells for cells in frame.iter_columns()
+    ]
+    safe = pl.DataFrame([cells.alias(name) for cells, name in zip(columns, names, strict=True)])
+    return safe.write_csv(include_header=header).encode()

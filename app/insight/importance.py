@@ -1,0 +1,87 @@
+"""The permutation importance job."""
+
+import numpy as np
+
+from app import blobs
+from app.corpora import datasets
+from app.corpora import service as corpora
+from app.errors import Invalid
+from app.insight.schemas import ImportanceRequest
+from app.insight.subject import Subject
+from app.jobs.tables import Job
+from app.jobs.work import Work
+from app.registry import service as registry
+from models import storage
+from models.explain import influence
+from models.model import Model
+from models.progress import stage
+from models.spec import TrainingSpec, ValidationSpec
+from models.table import Dataset
+from models.validation import copies
+from models.validation.evaluation import positions
+from models.validation.splits import make_splits
+
+TERMS = 30
+
+
+def plan(subject: Subject, request: ImportanceRequest, *, actor: str) -> Job:
+    corpus = subject.corpus(request.corpus, request.corpus_version)
+    for column in subject.model.columns:
+        datasets.find_column(corpus, column.name, "the model's columns")
+    return Job(
+        kind="importance",
+        model=subject.version.model,
+        version=subject.version.number,
+        corpus=request.corpus or subject.version.corpus,
+        corpus_version=corpus.number,
+        corpus_version_id=corpus.id,
+        spec=request.model_dump(exclude_unset=True),
+        created_by=actor,
+    )
+
+
+def run(work: Work) -> None:
+    from models.explain.permutation import importance
+
+    job, request = work.job, ImportanceRequest.model_validate(work.job.spec)
+    assert job.version is not None and job.corpus_version_id is not None
+    with work.database.read() as session:
+        version = registry.find_version(session, model=job.model, number=job.version)
+        model = storage.load(blobs.load(session, version.file_id))
+        corpus = corpora.version_by_id(session, job.corpus_version_id)
+    subject = Subject(work.database, version, model)
+    if request.corpus is None:
+        model, dataset = _with_rows_held_out(subject, work)
+    else:
+        dataset = subject.rows(corpus)
+        dataset = dataset.take(np.flatnonzero(~subject.trained_on(corpus, dataset)))
+    labels = positions(dataset.classes, model.classes)[dataset.labels]
+    known = np.flatnonzero(labels >= 0)
+    if len(known) < 2:
+        raise Invalid(
+            "no_held_out_rows",
+            f"{job.corpus!r} has too few rows of the model's classes that it was not trained on. "
+            "Name another corpus, or none to hold out some of the training rows.",
+        )
+    terms, tick = influence.strongest_terms(model, TERMS), stage(work.progress, "shuffling", 0.5, 1)
+    table = dataset.table.take(known)
+    result = importance(model, table, labels[known], terms, repeats=request.repeats, tick=tick)
+    with work.finishing() as (_, ended):
+        ended.result = result | {"retrained": request.corpus is None}
+
+
+def _with_rows_held_out(subject: Subject, work: Work) -> tuple[Model, Dataset]:
+    """The version has seen all its corpus, so a twin is trained on most and judged on the rest."""
+    from models import training
+
+    spec, corpus = TrainingSpec.model_validate(subject.version.spec), subject.corpus(None)
+    steering = spec.validation.model_dump(include={"group_column", "time_column"})
+    dataset = datasets.load_dataset(work.database, corpus.id, subject.model.columns, **steering)
+    units = copies.units(copies.fingerprints(dataset.table), dataset.groups)
+    quarter = ValidationSpec(method="holdout", test_fraction=0.25, seed=spec.validation.seed)
+    ((train, test),) = make_splits(dataset.labels, units, dataset.times, quarter)
+    # The twin needs every class, even one whose few rows were all held out.
+    lone = ~np.isin(dataset.labels[test], dataset.labels[train])
+    rows = dataset.take(np.union1d(train, test[lone]))
+    twin = training.train(rows, spec, lambda share, name: work.progress(share / 2, name))
+    return twin.model, dataset.take(test[~lone])

@@ -1,0 +1,126 @@
+"""A random forest that averages its leaves' probabilities."""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from pydantic import Field
+
+from models.arrays import Floats, Integers
+from models.classifiers.base import Fit, Learner, Sample, Step, Tick
+from models.classifiers.growing.grower import Criterion, Grower
+from models.classifiers.growing.workspace import UNLIMITED, Limits
+from models.features.matrix import Features
+from models.members.nodes import Nodes
+from models.members.trees import Trees
+from models.parallel import run_each
+from models.spec import Options
+
+EXHAUSTIVE_LEVELS = 8
+BATCHES = 30  # each is one task, and one point of the out-of-bag curve
+DISTINCT_SHARE = 0.632  # of the rows, in a bootstrap sample
+
+Mtry = Annotated[int, Field(ge=1, le=10**9)] | Literal["sqrt", "all"]
+
+
+class ForestParams(Options):
+    trees: int = Field(300, ge=1, le=10_000)
+    mtry: Mtry | None = None
+    sample_fraction: float | None = Field(None, gt=0, le=1)
+    replace: bool = True
+    min_leaf: int | None = Field(None, ge=1, le=10**9)
+    criterion: Criterion = "gini"
+
+
+class Forest(Learner[ForestParams]):
+    params_type = ForestParams
+    main = "mtry"
+    metric = "accuracy"
+    gives_probabilities = True
+    weighting = "binary"
+    method = "oob"
+
+    def untuned(self, sample: Sample) -> int:
+        return _resolve("sqrt", sample.features.width)
+
+    def path(self, sample: Sample, values: Sequence[Any] | None) -> list[Step]:
+        width = sample.features.width
+        usual = self.untuned(sample)
+        counts = {_resolve(value, width) for value in values or (usual // 2 or 1, usual, 2 * usual)}
+        return [Step(mtry) for mtry in sorted(counts)]
+
+    def held_out(self, sample: Sample, test: Features, steps: Sequence[Step]) -> Iterator[Floats]:
+        grower = Grower(sample)
+        for step in steps:
+            posteriors = np.zeros((test.size, len(sample.classes)))
+            for numbers in _batches(self.params.trees):
+                batch, _ = self._grow(sample, grower, step, numbers)
+                posteriors += batch.outputs(test) * (len(numbers) / self.params.trees)
+            with np.errstate(divide="ignore"):
+                scores = np.log(posteriors)
+            yield scores
+
+    def fit(self, sample: Sample, steps: Sequence[Step], chosen: int, tick: Tick) -> Fit:
+        grower, batches = Grower(sample), _batches(self.params.trees)
+        sums = np.zeros((sample.features.size, len(sample.classes)))
+        votes = np.zeros(sample.features.size, np.int64)
+        parts, curve = [], []
+        calls = ((sample, grower, steps[chosen], numbers) for numbers in batches)
+        for numbers, (batch, reached) in zip(batches, run_each(self._test, calls), strict=True):
+            parts.append(batch.nodes)
+            batch.add_leaves(reached, sums)
+            votes += (reached >= 0).sum(axis=1)
+            if votes.any():
+                error = (sums.argmax(axis=1) != sample.labels)[votes > 0].mean()
+                curve.append({"trees": numbers.stop, "error": float(error)})
+            tick(numbers.stop / self.params.trees)
+        member = Trees(Nodes.join(parts), len(sample.classes), gives_probabilities=True)
+        sums /= np.where(votes, votes, np.nan)[:, None]
+        return Fit(member, {"oob_curve": curve}, out_of_bag=sums)
+
+    def _test(
+        self, sample: Sample, grower: Grower, step: Step, numbers: range
+    ) -> tuple[Trees, Integers]:
+        """Some trees, and the leaves that their out-of-bag rows reach."""
+        batch, left_out = self._grow(sample, grower, step, numbers)
+        return batch, batch.reached(sample.features, left_out)
+
+    def _grow(
+        self, sample: Sample, grower: Grower, step: Step, numbers: range
+    ) -> tuple[Trees, Any]:
+        """Each tree is seeded by its number, so it is the same wherever it is grown."""
+        params = self.params
+        limits = Limits(
+            entropy=params.criterion == "entropy",
+            min_split=2,
+            min_leaf=params.min_leaf or 1,
+            max_depth=UNLIMITED,
+            min_risk=0.0,
+            mtry=step.value,
+            exhaustive_levels=EXHAUSTIVE_LEVELS,
+        )
+        units = int(sample.units.max()) + 1
+        fraction = params.sample_fraction or (1.0 if params.replace else DISTINCT_SHARE)
+        size = max(1, round(fraction * units))
+        trees, left_out = [], np.empty((sample.features.size, len(numbers)), bool)
+        for position, number in enumerate(numbers):
+            random = np.random.default_rng([sample.seed, number])
+            drawn = np.bincount(random.choice(units, size, params.replace), minlength=units)
+            times = drawn[sample.units]
+            left_out[:, position] = times == 0
+            trees.append(
+                grower.grow(times * sample.weights, limits, int(random.integers(2**63)))[0]
+            )
+        return Trees(Nodes.join(trees), len(sample.classes), gives_probabilities=True), left_out
+
+
+def _resolve(mtry: int | str, width: int) -> int:
+    if isinstance(mtry, str):
+        mtry = width if mtry == "all" else math.isqrt(width)
+    return max(1, min(mtry, width))
+
+
+def _batches(trees: int) -> list[range]:
+    size = math.ceil(trees / BATCHES)
+    return [range(start, min(start + size, trees)) for start in range(0, trees, size)]

@@ -1,0 +1,1 @@
+"""Growing one classification tree, for the tree and the forest."""

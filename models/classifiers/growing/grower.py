@@ -1,0 +1,39 @@
+"""Sets the growing kernels to work."""
+
+from typing import Literal
+
+import numpy as np
+
+from models.arrays import Floats
+from models.classifiers.base import Sample
+from models.classifiers.growing import kernels
+from models.classifiers.growing.index import index_columns, index_terms
+from models.classifiers.growing.workspace import Bag, Groups, Limits, Search, blank_nodes
+from models.members.nodes import Nodes
+
+Criterion = Literal["gini", "entropy"]
+
+
+class Grower:
+    """Holds a sample's sorted features. Any number of threads may grow trees from it."""
+
+    def __init__(self, sample: Sample) -> None:
+        self.columns = index_columns(sample.features)
+        self.terms = index_terms(sample.features)
+        self.labels = sample.labels.astype(np.int32)
+        self.classes = len(sample.classes)
+
+    def grow(self, weights: Floats, limits: Limits, seed: int = 0) -> tuple[Nodes, Floats]:
+        """A tree on the rows that have weight, and the weight that each node misclassifies."""
+        bag = Bag.of(self.labels, weights)
+        size = len(bag.rows)
+        nodes, risks = blank_nodes(size), np.empty(2 * size)
+        groups = Groups.blank(size, self.classes, limits)
+        search = Search.blank(size, self.classes, self.columns, self.terms, seed)
+        count, levels, values = kernels.grow(
+            self.columns, self.terms, bag, limits, groups, search, nodes, risks
+        )
+        splits, leaves = count // 2, count // 2 + 1
+        lengths = count, splits, splits, splits, levels, leaves, leaves, leaves, values, values
+        grown = Nodes._make(field[:end].copy() for field, end in zip(nodes, lengths, strict=True))
+        return grown, risks[:count]

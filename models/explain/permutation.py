@@ -1,0 +1,93 @@
+"""Permutation importance: how much worse held-out rows score with a column or word shuffled."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from models.arrays import Floats, Integers
+from models.blend import blank_rows
+from models.features.matrix import Features, Sparse
+from models.model import Model
+from models.progress import Tick
+from models.table import Table
+from models.validation.metrics import log_losses
+
+MOST_ROWS = 5000
+
+
+def importance(
+    model: Model,
+    table: Table,
+    labels: Integers,
+    terms: Sequence[int],
+    *,
+    repeats: int,
+    tick: Tick,
+) -> dict[str, Any]:
+    """For every column, and for the terms with these feature numbers."""
+    encoder, random = model.encoder, np.random.default_rng(0)
+    rows = np.sort(random.permutation(table.size)[:MOST_ROWS])
+    features, labels = encoder.encode(table.take(rows)).features, labels[rows]
+
+    def errors(shuffled: Features) -> Floats:
+        posteriors = model.blend.probabilities(shuffled, blank_rows(shuffled, encoder.word_blocks))
+        wrong = posteriors.argmax(axis=1) != labels
+        return np.array([log_losses(posteriors, labels).mean(), wrong.mean()])
+
+    targets: list[tuple[dict[str, Any], Callable[[Integers], Features]]] = [
+        ({"column": column.name}, partial(_shuffle_column, model, features, column.name))
+        for column in encoder.columns
+    ]
+    for number in terms:
+        name, where = encoder.name(number), encoder.locate(number)
+        targets.append(
+            ({"column": name.column, "term": name.term}, partial(_shuffle_term, features, *where))
+        )
+
+    before, found = errors(features), []
+    for done, (about, shuffle) in enumerate(targets, 1):
+        rises = np.array(
+            [errors(shuffle(random.permutation(len(rows)))) - before for _ in range(repeats)]
+        )
+        found.append(
+            about
+            | {
+                "log_loss_increase": float(rises[:, 0].mean()),
+                "standard_deviation": float(rises[:, 0].std(ddof=1)),
+                "accuracy_decrease": float(rises[:, 1].mean()),
+            }
+        )
+        tick(done / len(targets))
+    found.sort(key=lambda entry: -entry["log_loss_increase"])
+    return {
+        "rows": len(rows),
+        "log_loss": float(before[0]),
+        "accuracy": float(1 - before[1]),
+        "columns": [entry for entry in found if "term" not in entry],
+        "terms": [entry for entry in found if "term" in entry],
+    }
+
+
+def _shuffle_column(model: Model, features: Features, name: str, order: Integers) -> Features:
+    cells = features.cells.copy()
+    own = np.array([column.name == name for column in model.encoder.table], bool)
+    cells[:, own] = cells[order][:, own]
+    terms = [
+        Sparse.from_scipy(rows.to_scipy()[order]) if block.analyser.column == name else rows
+        for block, rows in zip(model.encoder.texts, features.terms, strict=True)
+    ]
+    return Features(cells, features.levels, terms)
+
+
+def _shuffle_term(features: Features, block: int, term: int, order: Integers) -> Features:
+    rows, terms = features.terms[block], list(features.terms)
+    owners = np.repeat(np.arange(features.size), np.diff(rows.starts))
+    owners = np.where(rows.columns == term, order[owners], owners)
+    terms[block] = Sparse.from_scipy(
+        csr_array((rows.values, (owners, rows.columns)), (features.size, rows.width))
+    )
+    return replace(features, terms=terms)

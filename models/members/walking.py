@@ -1,0 +1,212 @@
+"""The kernels that take rows through trees."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from models.arrays import Booleans, Floats, Integers, kernel
+from models.members.nodes import BY_LEVELS, LEAF, Nodes
+
+
+class Routes(NamedTuple):
+    """Nodes with their links worked out. A split's left child is the next node."""
+
+    roots: Integers  # for each tree, and then the number of nodes
+    features: Integers  # for each node
+    links: Integers  # a split's right child; a leaf's number among the leaves
+    thresholds: Floats
+    missing_left: Booleans
+    level_starts: Integers
+    levels: Integers
+
+
+class Leaves(NamedTuple):
+    starts: Integers
+    classes: Integers
+    values: Floats
+
+
+class Rows(NamedTuple):
+    """Features, with the text blocks end to end and their terms under their feature numbers."""
+
+    cells: Floats
+    starts: Integers  # (blocks, rows + 1)
+    terms: Integers
+    values: Floats
+    first_term: int  # what to add to `terms` to get feature numbers
+    current: Floats  # one row's value of every feature; zeros between rows
+
+
+def link(nodes: Nodes) -> tuple[Routes, Leaves]:
+    size = len(nodes.features)
+    links, roots = np.empty(size, np.int32), np.empty(size + 1, np.int32)
+    trees = _link(nodes.features, links, roots, np.empty(size, np.int32))
+    if trees == 0 or roots[trees] != size:
+        raise ValueError("A tree is unfinished.")
+    is_split = nodes.features != LEAF
+    thresholds, missing_left = np.zeros(size), np.zeros(size, bool)
+    level_starts = np.zeros(size + 1, np.int32)
+    thresholds[is_split], missing_left[is_split] = nodes.thresholds, nodes.missing_left
+    level_starts[1:][is_split] = nodes.level_counts
+    np.cumsum(level_starts, out=level_starts)
+    roots = roots[: trees + 1].copy()
+    return (
+        Routes(roots, nodes.features, links, thresholds, missing_left, level_starts, nodes.levels),
+        Leaves(np.append(0, np.cumsum(nodes.value_counts)), nodes.classes, nodes.values),
+    )
+
+
+@kernel
+def _link(features: Integers, links: Integers, roots: Integers, waiting: Integers) -> int:
+    trees = leaves = depth = roots[0] = 0
+    for node in range(len(features)):
+        if features[node] != LEAF:
+            waiting[depth] = node
+            depth += 1
+            continue
+        links[node] = leaves
+        leaves += 1
+        if depth:
+            depth -= 1
+            links[waiting[depth]] = node + 1
+        else:
+            trees += 1
+            roots[trees] = node + 1
+    return trees
+
+
+@kernel
+def _spread(rows: Rows, row: int, present: bool) -> None:
+    """Write a row into `rows.current`, or wipe it."""
+    for column in range(rows.cells.shape[1]):
+        rows.current[column] = rows.cells[row, column] if present else 0.0
+    for block in range(len(rows.starts)):
+        for at in range(rows.starts[block, row], rows.starts[block, row + 1]):
+            rows.current[rows.first_term + rows.terms[at]] = rows.values[at] if present else 0.0
+
+
+@kernel
+def _descend(routes: Routes, current: Floats, columns: int, reached: Integers) -> None:
+    """Replace each node in `reached` by the leaf below it that the row gets to. Skips -1."""
+    _, features, links, thresholds, missing_left, level_starts, levels = routes
+    for tree in range(len(reached)):
+        node = reached[tree]
+        if node < 0:
+            continue
+        while True:
+            feature = features[node]
+            while feature >= columns and current[feature] == 0:
+                node += 1
+                feature = features[node]
+            if feature == LEAF:
+                break
+            value = current[feature]
+            if value != value:
+                left = missing_left[node]
+            elif thresholds[node] == BY_LEVELS:
+                low, high = level_starts[node], level_starts[node + 1]
+                while high - low > 1:
+                    middle = (low + high) >> 1
+                    low, high = (middle, high) if levels[middle] <= value else (low, middle)
+                left = low < high and levels[low] == value
+            else:
+                left = value < thresholds[node]
+            node = node + 1 if left else links[node]
+        reached[tree] = node
+
+
+@kernel
+def _add(links: Integers, leaves: Leaves, reached: Integers, sums: Floats) -> None:
+    for node in reached:
+        if node >= 0:
+            leaf = links[node]
+            for at in range(leaves.starts[leaf], leaves.starts[leaf + 1]):
+                sums[leaves.classes[at]] += leaves.values[at]
+
+
+@kernel
+def descend(routes: Routes, rows: Rows, reached: Integers) -> None:
+    """`reached` is (rows, trees): the roots going in, the leaves coming out."""
+    for row in range(len(reached)):
+        _spread(rows, row, np.bool_(True))
+        _descend(routes, rows.current, rows.cells.shape[1], reached[row])
+        _spread(rows, row, np.bool_(False))
+
+
+@kernel
+def add(links: Integers, leaves: Leaves, reached: Integers, sums: Floats) -> None:
+    for row in range(len(reached)):
+        _add(links, leaves, reached[row], sums[row])
+
+
+@kernel
+def score(
+    routes: Routes, leaves: Leaves, rows: Rows, divisor: float, reached: Integers, sums: Floats
+) -> None:
+    for row in range(len(sums)):
+        for tree in range(len(reached)):
+            reached[tree] = routes.roots[tree]
+        _spread(rows, row, np.bool_(True))
+        _descend(routes, rows.current, rows.cells.shape[1], reached)
+        _spread(rows, row, np.bool_(False))
+        _add(routes.links, leaves, reached, sums[row])
+        for label in range(sums.shape[1]):
+            sums[row, label] /= divisor
+
+
+@kernel
+def trace(routes: Routes, reached: Integers, path: Integers) -> int:
+    """List the nodes from each root to the leaf reached, tree after tree; return how many."""
+    count = 0
+    for tree in range(len(reached)):
+        node = routes.roots[tree]
+        while node != reached[tree]:
+            path[count] = node
+            count += 1
+            node = node + 1 if reached[tree] < routes.links[node] else routes.links[node]
+        path[count] = node
+        count += 1
+    return count
+
+
+@kernel
+def apportion(
+    routes: Routes,
+    leaves: Leaves,
+    weights: Floats,
+    path: Integers,
+    slots: Integers,
+    sums: Floats,
+    amounts: Floats,
+) -> None:
+    """Add the change in the mean leaf value at each split on `path` to `amounts[its slot]`.
+
+    Climbs from each leaf. A subtree is a run of nodes, so the means need not be stored.
+    """
+    end, weight = 0, 0.0
+    for step in range(len(path) - 1, -1, -1):
+        node = path[step]
+        is_leaf = routes.features[node] == LEAF
+        if is_leaf:
+            end, weight = node, 0.0
+            for label in range(len(sums)):
+                sums[label] = 0.0
+        else:
+            for label in range(len(sums)):
+                amounts[slots[step], label] += sums[label] / weight
+        from_right = not is_leaf and path[step + 1] != node + 1
+        other, unseen = (node + 1 if from_right else end), 1
+        while unseen:
+            if routes.features[other] == LEAF:
+                leaf = routes.links[other]
+                weight += weights[leaf]
+                for at in range(leaves.starts[leaf], leaves.starts[leaf + 1]):
+                    sums[leaves.classes[at]] += weights[leaf] * leaves.values[at]
+                unseen -= 1
+            else:
+                unseen += 1
+            other += 1
+        end = max(end, other)
+        if not is_leaf:
+            for label in range(len(sums)):
+                amounts[slots[step], label] -= sums[label] / weight
