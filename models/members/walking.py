@@ -128,9 +128,9 @@ def _add(links: Integers, leaves: Leaves, reached: Integers, sums: Floats) -> No
 def descend(routes: Routes, rows: Rows, reached: Integers) -> None:
     """`reached` is (rows, trees): the roots going in, the leaves coming out."""
     for row in range(len(reached)):
-        _spread(rows, row, np.bool_(True))
+        _spread(rows, row, True)
         _descend(routes, rows.current, rows.cells.shape[1], reached[row])
-        _spread(rows, row, np.bool_(False))
+        _spread(rows, row, False)
 
 
 @kernel
@@ -146,9 +146,9 @@ def score(
     for row in range(len(sums)):
         for tree in range(len(reached)):
             reached[tree] = routes.roots[tree]
-        _spread(rows, row, np.bool_(True))
+        _spread(rows, row, True)
         _descend(routes, rows.current, rows.cells.shape[1], reached)
-        _spread(rows, row, np.bool_(False))
+        _spread(rows, row, False)
         _add(routes.links, leaves, reached, sums[row])
         for label in range(sums.shape[1]):
             sums[row, label] /= divisor

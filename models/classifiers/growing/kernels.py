@@ -356,7 +356,7 @@ def _try_terms(
             continue
         for place in range(terms.starts[term], terms.starts[term + 1]):
             keys[hits] = place << 32 | term
-            hits += np.uint64(bag.places[terms.rows[place]] - node.start) < np.uint64(size)
+            hits += whole(np.uint64(bag.places[terms.rows[place]] - node.start) < np.uint64(size))
         if hits > CACHED_KEYS:
             best = _try_hits(terms, first_term, keys, hits, bag, node, groups, best)
             hits = 0
