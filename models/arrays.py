@@ -35,5 +35,6 @@ def vector_kernel(function: Function) -> Function:
 def bare_kernel(function: Function) -> Function:
     """A kernel that allocates nothing, and so can do without reference counts. They cost more
     than the work itself in small kernels that pass tuples of arrays to each other."""
-    compiler = numba.njit(cache=True, nogil=True, error_model="numpy", _nrt=False)
+    uncounted: dict[str, Any] = {"_nrt": False}
+    compiler = numba.njit(cache=True, nogil=True, error_model="numpy", **uncounted)
     return cast(Function, compiler(function))

@@ -10,6 +10,8 @@ from models.features.design import Design
 from models.features.encoder import Encoder, TableColumn
 from models.features.terms import TermBlock
 from models.members.linear import Linear
+from models.members.nodes import LEAF, Nodes
+from models.members.trees import Trees
 from models.model import Model
 from models.spec import TextSpec, TrainingSpec
 from models.table import Column, Dataset, Table
@@ -53,5 +55,7 @@ def warm_up_serving() -> None:
     design = Design.fit(encoder.encode(table).features, np.ones(table.size))
     weights = [np.zeros((1, 2), np.float32) for _ in blocks]
     linear = Linear(np.zeros(2), design, np.zeros((design.width, 2)), weights)
-    blend = Blend([linear], [1.0], np.zeros(2), np.zeros(2), np.full(2, 0.5))
+    leaf = {"features": [LEAF], "rows": [1], "weights": [1], "value_counts": [0]}
+    trees = Trees(Nodes.of(**dict.fromkeys(Nodes._fields, ()) | leaf), 2, gives_probabilities=False)
+    blend = Blend([linear, trees], [1.0, 1.0], np.zeros(2), np.zeros(2), np.full(2, 0.5))
     Model("blend", ["a", "b"], encoder, blend, np.empty(0, np.float32)).predict(table)

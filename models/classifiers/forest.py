@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import Field
 
-from models.arrays import Floats, Integers
+from models.arrays import Booleans, Floats, Integers
 from models.classifiers.base import Fit, Learner, Sample, Step, Tick
 from models.classifiers.growing.grower import Criterion, Grower
 from models.classifiers.growing.workspace import UNLIMITED, Limits
@@ -16,9 +16,13 @@ from models.members.nodes import Nodes
 from models.members.trees import Trees
 from models.parallel import run_each
 from models.spec import Options
+from models.validation.metrics import LEAST_PROBABILITY
 
 EXHAUSTIVE_LEVELS = 8
 BATCHES = 30  # each is one task, and one point of the out-of-bag curve
+PILOT_TREES, PILOT_BATCHES = 24, 8
+MTRY_FACTOR = 3
+NOISY_LEAF = 5  # larger leaves suit tables whose columns do not settle the class
 DISTINCT_SHARE = 0.632  # of the rows, in a bootstrap sample
 
 Mtry = Annotated[int, Field(ge=1, le=10**9)] | Literal["sqrt", "all"]
@@ -38,7 +42,7 @@ class Forest(Learner[ForestParams]):
     main = "mtry"
     metric = "accuracy"
     gives_probabilities = True
-    weighting = "binary"
+    weighting = "count"
     method = "oob"
 
     def untuned(self, sample: Sample) -> int:
@@ -47,26 +51,59 @@ class Forest(Learner[ForestParams]):
     def path(self, sample: Sample, values: Sequence[Any] | None) -> list[Step]:
         width = sample.features.width
         usual = self.untuned(sample)
-        counts = {_resolve(value, width) for value in values or (usual // 2 or 1, usual, 2 * usual)}
-        return [Step(mtry) for mtry in sorted(counts)]
+        """Left to itself, it chooses by small pilot forests, so that only one full one is grown."""
+        width, root = sample.features.width, self.untuned(sample)
+        if values:
+            return [Step(mtry) for mtry in sorted({_resolve(value, width) for value in values})]
+        grower = Grower(sample)
+        min_leaf = self.params.min_leaf or 1
+        usual = self._pilot(sample, grower, root, min_leaf)
+        if self.params.min_leaf is None and not sample.features.terms:
+            usual = _better(usual, [self._pilot(sample, grower, root, NOISY_LEAF)], sample)
+        others = sorted({max(1, root // MTRY_FACTOR), root * MTRY_FACTOR} - {root})
+        counts = dict.fromkeys(min(mtry, width) for mtry in others if width > 1)
+        pilots = [self._pilot(sample, grower, mtry, usual.facts["min_leaf"]) for mtry in counts]
+        best = _better(usual, pilots, sample)
+        shown = [step for step in (usual, *pilots) if step is not best]
+        chosen = Step(best.value, {"trees": self.params.trees, "min_leaf": best.facts["min_leaf"]})
+        return sorted([chosen, *shown], key=lambda step: step.value)
+
+    def _pilot(self, sample: Sample, grower: Grower, mtry: int, min_leaf: int) -> Step:
+        facts = {"trees": min(PILOT_TREES, self.params.trees), "min_leaf": min_leaf}
+        step = Step(mtry, facts, selectable=False)
+        posteriors = self._forest(sample, grower, step, lambda _: None, PILOT_BATCHES).out_of_bag
+        assert posteriors is not None
+        rows = np.flatnonzero(~np.isnan(posteriors[:, 0]))
+        if len(rows):
+            labels, weights = sample.labels[rows], sample.weights[rows]
+            losses = -np.log(np.maximum(posteriors[rows, labels], LEAST_PROBABILITY))
+            right = posteriors[rows].argmax(axis=1) == labels
+            step.facts["accuracy"] = float(np.average(right, weights=weights))
+            step.facts["log_loss"] = float(np.average(losses, weights=weights))
+        return step
 
     def held_out(self, sample: Sample, test: Features, steps: Sequence[Step]) -> Iterator[Floats]:
         grower = Grower(sample)
         for step in steps:
             posteriors = np.zeros((test.size, len(sample.classes)))
-            for numbers in _batches(self.params.trees):
+            trees = step.facts.get("trees", self.params.trees)
+            for numbers in _batches(trees, BATCHES):
                 batch, _ = self._grow(sample, grower, step, numbers)
-                posteriors += batch.outputs(test) * (len(numbers) / self.params.trees)
+                posteriors += batch.outputs(test) * (len(numbers) / trees)
             with np.errstate(divide="ignore"):
                 scores = np.log(posteriors)
             yield scores
 
     def fit(self, sample: Sample, steps: Sequence[Step], chosen: int, tick: Tick) -> Fit:
-        grower, batches = Grower(sample), _batches(self.params.trees)
+        return self._forest(sample, Grower(sample), steps[chosen], tick, BATCHES)
+
+    def _forest(self, sample: Sample, grower: Grower, step: Step, tick: Tick, tasks: int) -> Fit:
+        trees = step.facts.get("trees", self.params.trees)
+        batches = _batches(trees, tasks)
         sums = np.zeros((sample.features.size, len(sample.classes)))
         votes = np.zeros(sample.features.size, np.int64)
         parts, curve = [], []
-        calls = ((sample, grower, steps[chosen], numbers) for numbers in batches)
+        calls = ((sample, grower, step, numbers) for numbers in batches)
         for numbers, (batch, reached) in zip(batches, run_each(self._test, calls), strict=True):
             parts.append(batch.nodes)
             batch.add_leaves(reached, sums)
@@ -74,7 +111,7 @@ class Forest(Learner[ForestParams]):
             if votes.any():
                 error = (sums.argmax(axis=1) != sample.labels)[votes > 0].mean()
                 curve.append({"trees": numbers.stop, "error": float(error)})
-            tick(numbers.stop / self.params.trees)
+            tick(numbers.stop / trees)
         member = Trees(Nodes.join(parts), len(sample.classes), gives_probabilities=True)
         sums /= np.where(votes, votes, np.nan)[:, None]
         return Fit(member, {"oob_curve": curve}, out_of_bag=sums)
@@ -88,13 +125,13 @@ class Forest(Learner[ForestParams]):
 
     def _grow(
         self, sample: Sample, grower: Grower, step: Step, numbers: range
-    ) -> tuple[Trees, Any]:
+    ) -> tuple[Trees, Booleans]:
         """Each tree is seeded by its number, so it is the same wherever it is grown."""
         params = self.params
         limits = Limits(
             entropy=params.criterion == "entropy",
             min_split=2,
-            min_leaf=params.min_leaf or 1,
+            min_leaf=step.facts.get("min_leaf", params.min_leaf or 1),
             max_depth=UNLIMITED,
             min_risk=0.0,
             mtry=step.value,
@@ -121,6 +158,14 @@ def _resolve(mtry: int | str, width: int) -> int:
     return max(1, min(mtry, width))
 
 
-def _batches(trees: int) -> list[range]:
-    size = math.ceil(trees / BATCHES)
+def _better(usual: Step, rivals: Sequence[Step], sample: Sample) -> Step:
+    """Pilots are noisy and favour strong trees, so a rival must win by a standard error."""
+    accuracy = usual.facts.get("accuracy", 1.0)
+    bar = accuracy + math.sqrt(abs(accuracy * (1 - accuracy)) / sample.features.size)
+    winners = [step for step in rivals if step.facts.get("accuracy", 0.0) > bar]
+    return max(winners, key=lambda step: step.facts["accuracy"], default=usual)
+
+
+def _batches(trees: int, tasks: int) -> list[range]:
+    size = math.ceil(trees / tasks)
     return [range(start, min(start + size, trees)) for start in range(0, trees, size)]

@@ -73,4 +73,4 @@ def batches(texts: Sequence[str]) -> Iterator[Sequence[str]]:
 
 @cache
 def _in_run() -> Integers:
-    return (roles() == SPACELESS).astype(np.uint8)
+    return np.asarray(roles() == SPACELESS, np.uint8)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from models.arrays import Integers, kernel
+from models.arrays import Integers, kernel, whole
 
 # What a code point does to the token around it.
 GAP, LETTER, SPACELESS, SIGN, MARK, FLAG, EMOJI_STYLE, JOINER, DROPPED = range(9)
@@ -102,7 +102,7 @@ def _space_tokens(
     for document in range(len(lengths)):
         first, previous = size, GAP
         for point in points[start : start + lengths[document]]:
-            role = np.int64(roles[point])
+            role = whole(roles[point])
             if role != LETTER or previous != LETTER:
                 if role == EMOJI_STYLE:
                     # After a symbol it picks a glyph; elsewhere it is what is left of an emoji.

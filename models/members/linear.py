@@ -37,7 +37,8 @@ class Linear:
     def contributions(self, features: Features) -> list[Contributions]:
         parts, found = list(self._parts(features)), []
         for row in range(features.size):
-            numbers, amounts = [np.empty(0, np.int64)], [np.empty((0, len(self.bias)))]
+            numbers: list[Integers] = [np.empty(0, np.int64)]
+            amounts = [np.empty((0, len(self.bias)))]
             for first, rows, weights in parts:
                 entries = slice(rows.starts[row], rows.starts[row + 1])
                 columns = rows.columns[entries]
@@ -96,7 +97,7 @@ class Linear:
 
     def check(self, shape: Features, classes: int) -> None:
         slots = np.where(shape.levels > 0, shape.levels + 1, NUMBER_SLOTS)
-        expected = [
+        expected: list[tuple[Any, type, tuple[int, ...]]] = [
             (self.bias, np.float64, (classes,)),
             (self.design.offsets, np.int64, (len(slots) + 1,)),
             (self.design.centres, np.float64, slots.shape),

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from models.arrays import Booleans, Floats, Integers, kernel
+from models.arrays import Booleans, Floats, Integers, bare_kernel
 from models.members.nodes import BY_LEVELS, LEAF, Nodes
 
 
@@ -56,7 +56,7 @@ def link(nodes: Nodes) -> tuple[Routes, Leaves]:
     )
 
 
-@kernel
+@bare_kernel
 def _link(features: Integers, links: Integers, roots: Integers, waiting: Integers) -> int:
     trees = leaves = depth = roots[0] = 0
     for node in range(len(features)):
@@ -75,7 +75,7 @@ def _link(features: Integers, links: Integers, roots: Integers, waiting: Integer
     return trees
 
 
-@kernel
+@bare_kernel
 def _spread(rows: Rows, row: int, present: bool) -> None:
     """Write a row into `rows.current`, or wipe it."""
     for column in range(rows.cells.shape[1]):
@@ -85,7 +85,7 @@ def _spread(rows: Rows, row: int, present: bool) -> None:
             rows.current[rows.first_term + rows.terms[at]] = rows.values[at] if present else 0.0
 
 
-@kernel
+@bare_kernel
 def _descend(routes: Routes, current: Floats, columns: int, reached: Integers) -> None:
     """Replace each node in `reached` by the leaf below it that the row gets to. Skips -1."""
     _, features, links, thresholds, missing_left, level_starts, levels = routes
@@ -115,7 +115,7 @@ def _descend(routes: Routes, current: Floats, columns: int, reached: Integers) -
         reached[tree] = node
 
 
-@kernel
+@bare_kernel
 def _add(links: Integers, leaves: Leaves, reached: Integers, sums: Floats) -> None:
     for node in reached:
         if node >= 0:
@@ -124,7 +124,7 @@ def _add(links: Integers, leaves: Leaves, reached: Integers, sums: Floats) -> No
                 sums[leaves.classes[at]] += leaves.values[at]
 
 
-@kernel
+@bare_kernel
 def descend(routes: Routes, rows: Rows, reached: Integers) -> None:
     """`reached` is (rows, trees): the roots going in, the leaves coming out."""
     for row in range(len(reached)):
@@ -133,13 +133,13 @@ def descend(routes: Routes, rows: Rows, reached: Integers) -> None:
         _spread(rows, row, False)
 
 
-@kernel
+@bare_kernel
 def add(links: Integers, leaves: Leaves, reached: Integers, sums: Floats) -> None:
     for row in range(len(reached)):
         _add(links, leaves, reached[row], sums[row])
 
 
-@kernel
+@bare_kernel
 def score(
     routes: Routes, leaves: Leaves, rows: Rows, divisor: float, reached: Integers, sums: Floats
 ) -> None:
@@ -154,7 +154,7 @@ def score(
             sums[row, label] /= divisor
 
 
-@kernel
+@bare_kernel
 def trace(routes: Routes, reached: Integers, path: Integers) -> int:
     """List the nodes from each root to the leaf reached, tree after tree; return how many."""
     count = 0
@@ -169,7 +169,7 @@ def trace(routes: Routes, reached: Integers, path: Integers) -> int:
     return count
 
 
-@kernel
+@bare_kernel
 def apportion(
     routes: Routes,
     leaves: Leaves,

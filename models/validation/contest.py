@@ -89,7 +89,7 @@ class Contender:
         if self.metric == "accuracy":
             return float(np.sqrt(abs(mean * (1 - mean)) / sizes.sum()))
         variance = np.average((errors - mean) ** 2, weights=sizes)
-        return float(np.sqrt(variance / max(np.count_nonzero(sizes) - 1, 1)))
+        return float(np.sqrt(variance / max(int(np.count_nonzero(sizes)) - 1, 1)))
 
 
 def best_alone(

@@ -12,7 +12,7 @@ from models.validation import copies, metrics
 from models.validation.record import Record
 
 SCORED_AT_ONCE = 2000
-TELLING_SHARE = 0.9
+BEYOND_CHANCE = 2
 
 
 def posteriors_of(model: Model, table: Table, classes: Sequence[str]) -> Floats:
@@ -38,9 +38,11 @@ def trained_on(record: Record, dataset: Dataset, *, same_corpus: bool) -> Boolea
     """The rows that are training rows, or copies of them."""
     of_text = copies.fingerprints(dataset.table)
     found = np.isin(copies.row_fingerprints(dataset, of_text), record.fingerprints)
-    # Equal values identify a table row only in a table whose rows are nearly all distinct.
-    if len(np.unique(record.fingerprints)) < TELLING_SHARE * len(record.fingerprints):
-        found &= of_text != copies.NO_TEXT
+    # Table rows also match by chance, about as often as the training rows match each other.
+    bare, repeats = of_text == copies.NO_TEXT, np.unique(record.fingerprints, return_counts=True)[1]
+    by_chance = repeats[repeats > 1].sum() / len(record.fingerprints)
+    if bare.any() and found[bare].mean() <= BEYOND_CHANCE * by_chance:
+        found &= ~bare
     return found | np.isin(dataset.row_ids, record.row_ids) if same_corpus else found
 
 

@@ -31,4 +31,4 @@ class Record:
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
-        return cls(**safetensors.numpy.load(data))  # type: ignore[arg-type]
+        return cls(**safetensors.numpy.load(data))

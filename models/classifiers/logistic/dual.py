@@ -15,8 +15,9 @@ from models.classifiers.logistic.newton import Solution
 from models.features.matrix import Sparse
 
 # A pass is the last when its progress is this small a share of the loss.
-ROUGH, EXACT = 1e-2, 1e-6
+ROUGH, EXACT = 1e-2, 1e-9
 MOST_PASSES = 300
+PATIENCE = 5e8  # multiplications spent on being EXACT before the tolerance starts to loosen
 INTERCEPT_SCALE = 0.2  # of a typical row's length
 
 LINE, LOOK_AHEAD = 16, 24  # numbers in a cache line; entries between a prefetch and its use
@@ -56,6 +57,8 @@ def solve_path(
     kept = np.full((len(dense), 1), 1 - table_scale**2, np.float32)
     kept[0] = 1
     residuals = np.zeros((size, classes), np.float32)  # each row's label minus its distribution
+    patience = 6 + PATIENCE // ((len(terms.values) + len(table.values) + 1) * padded)
+    negligible = 1e-12 if exact else 1e-4  # a squared change in a row's scores
     random, previous = np.random.default_rng(0), lambdas[0]
     for penalty in lambdas:
         residuals *= penalty / previous  # leaves the weights as they are
@@ -64,20 +67,20 @@ def solve_path(
             order = random.permutation(size)
             progress = _one_pass(
                 terms[:3], table[:3], np.float32(one), labels, costs, lengths, order,
-                1e-12 if exact else 1e-4,                residuals, dense, solved[len(dense) :],
+                negligible, residuals, dense, solved[len(dense) :],
             )  # fmt: skip
             shift = kept * dense - centre
             centre += shift
             dense += shift
-            # Under a light penalty the last digits take many passes and change no answer.
-            if converged := progress < (
-                min(EXACT * 2.0 ** max(0, passes - 8), ROUGH) if exact else ROUGH
-            ):
+            # On a large corpus the last digits take many passes and change no answer.
+            tolerance = min(EXACT * 10.0 ** max(0, passes - patience), ROUGH) if exact else ROUGH
+            if converged := progress < tolerance:
                 break
-        unscaled = dense[1:].copy()
-        dense[1:] *= table_scale
-        yield Solution(solved[1:, :width], dense[0, :width] * np.float64(one), converged)
-        dense[1:] = unscaled
+        found = solved[1:]
+        if table.width:
+            found = found.copy()
+            found[: table.width] *= table_scale
+        yield Solution(found[:, :width], dense[0, :width] * np.float64(one), converged)
 
 
 def squared_lengths(rows: Sparse) -> Floats:

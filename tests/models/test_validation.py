@@ -1,0 +1,81 @@
+"""Folds, calibration and share estimates, on inputs whose right answers are known."""
+
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+from pytest import approx
+from scipy.special import log_softmax, softmax
+
+from models.spec import ValidationSpec
+from models.validation import copies
+from models.validation.calibration import calibrate
+from models.validation.record import Record
+from models.validation.shares import ShareEstimator
+from models.validation.splits import make_splits
+
+seeds = st.integers(0, 2**16)
+
+
+@given(seeds, st.integers(2, 10))
+def test_folds_are_stratified_and_cover_each_row_once(seed, folds):
+    labels = np.random.default_rng(seed).choice(3, 100, p=[0.7, 0.25, 0.05])
+    splits = make_splits(
+        labels, np.arange(100), None, ValidationSpec(method="cv", folds=folds, seed=seed)
+    )
+    assert sorted(np.concatenate([split.test for split in splits])) == list(range(100))
+    counts = np.array([np.bincount(labels[split.test], minlength=3) for split in splits])
+    assert len(splits) == folds and np.ptp(counts, axis=0).max() <= 1
+
+
+@given(seeds, st.sampled_from(["cv", "holdout"]), st.booleans())
+def test_no_copy_or_group_is_on_both_sides(seed, method, by_time):
+    random = np.random.default_rng(seed)
+    texts, groups = random.integers(1, 600, 200).astype(np.uint64), random.integers(300, size=200)
+    times = random.integers(30, size=200).astype(float) if by_time else None
+    units, labels = copies.units(texts, groups), random.integers(2, size=200)
+    for train, test in make_splits(labels, units, times, ValidationSpec(method=method)):
+        assert not set(texts[train]) & set(texts[test]) and not set(groups[train]) & set(
+            groups[test]
+        )
+        assert not by_time or times[train].max() < times[test].min()
+
+
+def test_calibration_finds_the_true_temperature_and_ignores_useless_members():
+    random = np.random.default_rng(0)
+    truth = random.normal(size=(20_000, 4))
+    labels = (truth + random.gumbel(size=truth.shape)).argmax(axis=1)
+    backwards = -truth + 3 * random.normal(size=truth.shape)
+    members = [log_softmax(scores, axis=1) for scores in (5 * truth + [2, 0, 0, 0], backwards)]
+    found = calibrate(members, labels, np.ones(len(labels)), np.full(4, 0.25), labels >= 0)
+    assert found.weights == approx([0.2, 0], abs=0.01)
+    posteriors = softmax(found.scores(members) + found.bias, axis=1)
+    assert np.abs(posteriors - softmax(truth, axis=1)).max() < 0.03
+
+
+def test_share_intervals_hold_the_truth_nineteen_times_in_twenty():
+    random, covered = np.random.default_rng(0), []
+
+    def scored(sizes):
+        labels = np.repeat(np.arange(3), sizes)
+        return labels, softmax(
+            1.5 * np.eye(3)[labels] + random.normal(size=(len(labels), 3)), axis=1
+        )
+
+    for _ in range(300):
+        labels, posteriors = scored([150, 150, 150])
+        rows = np.arange(len(labels))
+        record = Record(
+            row_ids=rows,
+            fingerprints=rows,
+            labels=labels,
+            units=rows,
+            held_rows=rows,
+            folds=rows,
+            posteriors=posteriors,
+        )
+        batch = scored([240, 100, 60])[1]
+        found = ShareEstimator(record, "abc").estimate(
+            batch.sum(axis=0), np.bincount(batch.argmax(axis=1))
+        )
+        covered.append(found["a"]["interval"][0] < 0.6 < found["a"]["interval"][1])
+    assert 0.92 < np.mean(covered) < 0.98
