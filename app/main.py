@@ -25,10 +25,11 @@ from app.prediction.cache import ModelCache
 from app.prediction.directory import Directory
 from app.prediction.predictor import Predictor
 from app.prediction.routes import router as prediction
+from app.protocols.routes import router as protocols
 from app.registry.routes import router as registry
 from app.settings import Settings
 
-ROUTERS = (corpora, jobs, prediction, registry, insight, access, monitoring)
+ROUTERS = (corpora, jobs, prediction, registry, insight, access, monitoring, protocols)
 
 
 def create_app(settings: Settings) -> Gate:

@@ -8,9 +8,11 @@ from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
+from starlette.types import Scope
 
 from app.errors import SortalError
 from app.failures import explain
+from app.protocols.errors import in_dialect
 from models.errors import LearningError, describe_invalid
 
 MEDIA_TYPE = "application/problem+json"
@@ -25,33 +27,36 @@ class Problem(BaseModel):
 
 
 def problem(
-    status: int, code: str, detail: str, headers: Mapping[str, str] | None = None
+    path: str, status: int, code: str, detail: str, headers: Mapping[str, str] | None = None
 ) -> Response:
+    status, members = in_dialect(path, status, detail)
     document = {
         "type": "about:blank",
         "title": HTTPStatus(status).phrase,
         "status": status,
         "code": code,
         "detail": detail,
+        **members,
     }
     # ASCII escapes keep the reply valid when the detail quotes a lone surrogate.
     return Response(json.dumps(document), status, headers, MEDIA_TYPE)
 
 
-def reply_to(error: Exception) -> Response:
+def reply_to(error: Exception, scope: Scope) -> Response:
+    path = scope["path"].removeprefix(scope.get("root_path", ""))
     match error:
         case RequestValidationError():
-            return problem(422, "invalid_request", describe_invalid(error.errors()))
+            return problem(path, 422, "invalid_request", describe_invalid(error.errors()))
         case HTTPException():
             code = HTTPStatus(error.status_code).name.lower()
-            return problem(error.status_code, code, error.detail, error.headers)
+            return problem(path, error.status_code, code, error.detail, error.headers)
     known = explain(error)
-    return problem(known.status, known.code, known.detail, known.headers)
+    return problem(path, known.status, known.code, known.detail, known.headers)
 
 
 def install(app: FastAPI) -> None:
     async def answer(request: Request, error: Exception) -> Response:
-        return reply_to(error)
+        return reply_to(error, request.scope)
 
     for kind in (SortalError, LearningError, RequestValidationError, HTTPException, Exception):
         app.add_exception_handler(kind, answer)

@@ -1,15 +1,19 @@
 """Reading a request's body within its limits: of size, of nesting and of time."""
 
 import asyncio
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import orjson
+from fastapi.exceptions import RequestValidationError
+from pydantic import BaseModel, ValidationError
 from starlette.requests import ClientDisconnect
 from starlette.types import Message, Receive
 
 from app.errors import Invalid, TimedOut, overloaded
 from app.settings import Settings
+
+Schema = TypeVar("Schema", bound=BaseModel)
 
 SWEEPS_IN_A_TIMEOUT = 4
 LARGEST_BODIES_AT_ONCE = 4
@@ -92,6 +96,15 @@ def parse_json(body: bytes, max_depth: int) -> Any:
             f"The body is not valid JSON: {error}. Send it in UTF-8, with null for a missing "
             "value: NaN and infinity are not JSON numbers.",
         ) from None
+
+
+def parse_request(schema: type[Schema], body: bytes, settings: Settings) -> Schema:
+    """What FastAPI would make of a body, for a route that does without it."""
+    try:
+        parsed = parse_json(body, settings.max_json_depth)
+        return schema.__pydantic_validator__.validate_python(parsed)  # type: ignore[no-any-return]
+    except ValidationError as error:
+        raise RequestValidationError(error.errors(include_input=False)) from None
 
 
 def _depth(body: bytes) -> int:

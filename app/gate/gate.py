@@ -74,7 +74,9 @@ class Gate:
             else:
                 body = await self._bodies.read(receive, int(headers.get(b"content-length", 0)))
                 try:
-                    reply: Response = await rule.policy.shortcut(self._state, parameters, body)
+                    reply: Response = await rule.policy.shortcut(
+                        self._state, parameters, body, headers
+                    )
                     reply.raw_headers.append((b"x-request-id", request_id))
                     status = reply.status_code
                     await reply(scope, receive, send)
@@ -84,7 +86,7 @@ class Gate:
             status = HUNG_UP
         except Exception as error:
             if not status:  # otherwise FastAPI's handler has explained it already
-                await reply_to(error)(scope, receive, send_noting_status)
+                await reply_to(error, scope)(scope, receive, send_noting_status)
         finally:
             self._open_requests -= 1
             self._note(scope, rule, status, perf_counter() - started)

@@ -1,7 +1,7 @@
 """What each route asks of the gate. A route that says nothing is still guarded."""
 
 import re
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, TypeVar
 
@@ -12,7 +12,7 @@ from starlette.datastructures import State
 from app.access.schemas import Scope
 
 Endpoint = TypeVar("Endpoint")
-Shortcut = Callable[[State, dict[str, str], bytes], Awaitable[Response]]
+Shortcut = Callable[[State, dict[str, str], bytes, Mapping[bytes, bytes]], Awaitable[Response]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,7 +34,7 @@ def policy(
 
     An `upload` streams its own body and limits it. Like a route that `needs_disk`, it is refused
     when the disk is nearly full. A `shortcut` is called in FastAPI's place, with the app's state,
-    the path's parameters and the body.
+    the path's parameters, the body and the headers.
     """
 
     def declare(endpoint: Endpoint) -> Endpoint:

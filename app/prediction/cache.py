@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections import OrderedDict
+from collections.abc import Awaitable
 from concurrent.futures import ThreadPoolExecutor
 
 from app import blobs
@@ -13,6 +14,7 @@ from app.failures import explain
 from app.monitoring.metrics import CACHE_BYTES, CACHE_VERSIONS, MODEL_LOADS, PREDICTIONS
 from app.prediction.directory import Directory, Entry
 from app.prediction.served import Served
+from app.registry.service import PRODUCTION
 from app.runtime.resources import model_cache_bytes
 from app.settings import Settings
 from models import storage
@@ -61,6 +63,16 @@ class ModelCache:
             if self._directory.entries.get((model, reference)) != entry:
                 return await self.get(model, reference)
             raise
+
+    def named(self, model: str, reference: int | str | None) -> Awaitable[Served]:
+        """A version as callers name it: digits are its number, and nothing means production."""
+        if isinstance(reference, str) and reference.isdecimal() and len(reference) <= 100:
+            reference = int(reference)
+        return self.get(model, PRODUCTION if reference is None else reference)
+
+    def numbers(self, model: str) -> list[int]:
+        entries = self._directory.entries.values()
+        return sorted({entry.number for entry in entries if entry.model == model})
 
     def settle(self) -> None:
         """Follow a change to the directory."""

@@ -44,8 +44,7 @@ class Predictor:
     ) -> list[Piece]:
         """Score strings or objects, and return what `render` makes of each part, in order."""
         cells = len(inputs) * classes_returned
-        if len(inputs) > self.settings.max_inputs or cells > self.settings.max_reply_probabilities:
-            raise self._too_large(len(inputs), classes_returned)
+        self.check_size(len(inputs), classes_returned)
         if len(inputs) <= SMALL_INPUTS:
             return [render(await self._join(served, inputs))]
         room = LARGEST_REPLIES_AT_ONCE * self.settings.max_reply_probabilities
@@ -56,6 +55,11 @@ class Predictor:
             return await self._in_slices(served, inputs, render)
         finally:
             self._cells_in_progress -= cells
+
+    def check_size(self, inputs: int, classes: int) -> None:
+        limits = self.settings
+        if inputs > limits.max_inputs or inputs * classes > limits.max_reply_probabilities:
+            raise self._too_large(inputs, classes)
 
     async def run_in_thread(
         self, served: Served, inputs: Sequence[Any], render: Callable[[Part], Piece]

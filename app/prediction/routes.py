@@ -3,18 +3,15 @@ from functools import partial
 from typing import Any
 
 from fastapi import APIRouter, Response
-from fastapi.exceptions import RequestValidationError
-from pydantic import ValidationError
 from starlette.datastructures import State
 
 from app.errors import Invalid, TooLarge
-from app.gate.bodies import parse_json
+from app.gate.bodies import parse_request
 from app.gate.policy import policy
 from app.prediction import replies
 from app.prediction.dependencies import AppPredictor
 from app.prediction.predictor import Predictor
 from app.prediction.schemas import ArraysReply, ObjectsReply, PredictRequest
-from app.registry.service import PRODUCTION
 from app.schemas import Name
 
 router = APIRouter(prefix="/v1/models", tags=["prediction"])
@@ -23,16 +20,14 @@ FORMATS: dict[str, tuple[Callable[..., Any], Callable[..., Response]]] = {
     "objects": (replies.as_objects, replies.join_objects),
     "arrays": (replies.as_arrays, replies.join_arrays),
 }
-_validate = PredictRequest.__pydantic_validator__.validate_python
 
 
-def _without_fastapi(state: State, path: dict[str, str], body: bytes) -> Awaitable[Response]:
+def _without_fastapi(
+    state: State, path: dict[str, str], body: bytes, _headers: object
+) -> Awaitable[Response]:
     """FastAPI's routing and dependencies cost more than the prediction does."""
     predictor: Predictor = state["predictor"]
-    try:
-        request = _validate(parse_json(body, predictor.settings.max_json_depth))
-    except ValidationError as error:
-        raise RequestValidationError(error.errors(include_input=False)) from None
+    request = parse_request(PredictRequest, body, predictor.settings)
     return predict(path["model"], request, predictor)
 
 
@@ -40,17 +35,13 @@ def _without_fastapi(state: State, path: dict[str, str], body: bytes) -> Awaitab
 @policy("predict", shortcut=_without_fastapi)
 async def predict(model: Name, body: PredictRequest, predictor: AppPredictor) -> Response:
     """A posterior for every class, for each input, in the inputs' order."""
-    inputs, reference = body.inputs, body.version
+    inputs = body.inputs
     if body.ids is not None and len(body.ids) != len(inputs):
         raise Invalid(
             "invalid_request",
             f"There are {len(body.ids):,} ids for {len(inputs):,} inputs. Send one for each.",
         )
-    if reference is None:
-        reference = PRODUCTION
-    elif isinstance(reference, str) and reference.isdecimal():
-        reference = int(reference)
-    served = await predictor.cache.get(model, reference)
+    served = await predictor.cache.named(model, body.version)
     encode, join = FORMATS[body.format]
     render = partial(encode, served, body)
     if body.explain:

@@ -1,0 +1,1 @@
+"""Other model servers' protocols, as adapters over the one prediction path."""
