@@ -49,8 +49,6 @@ class Forest(Learner[ForestParams]):
         return _resolve("sqrt", sample.features.width)
 
     def path(self, sample: Sample, values: Sequence[Any] | None) -> list[Step]:
-        width = sample.features.width
-        usual = self.untuned(sample)
         """Left to itself, it chooses by small pilot forests, so that only one full one is grown."""
         width, root = sample.features.width, self.untuned(sample)
         if values:
@@ -71,7 +69,8 @@ class Forest(Learner[ForestParams]):
     def _pilot(self, sample: Sample, grower: Grower, mtry: int, min_leaf: int) -> Step:
         facts = {"trees": min(PILOT_TREES, self.params.trees), "min_leaf": min_leaf}
         step = Step(mtry, facts, selectable=False)
-        posteriors = self._forest(sample, grower, step, lambda _: None, PILOT_BATCHES).out_of_bag
+        pilot = self._forest(sample, grower, step, lambda _: None, PILOT_BATCHES)
+        posteriors, curve = pilot.out_of_bag, pilot.details["oob_curve"]
         assert posteriors is not None
         rows = np.flatnonzero(~np.isnan(posteriors[:, 0]))
         if len(rows):
@@ -80,6 +79,9 @@ class Forest(Learner[ForestParams]):
             right = posteriors[rows].argmax(axis=1) == labels
             step.facts["accuracy"] = float(np.average(right, weights=weights))
             step.facts["log_loss"] = float(np.average(losses, weights=weights))
+            # Few trees flatter a large mtry. The excess error goes as 1 / trees, so extrapolate.
+            half, whole = curve[(len(curve) - 1) // 2]["error"], curve[-1]["error"]
+            step.facts["projected_accuracy"] = min(1.0, max(0.0, 1 - (2 * whole - half)))
         return step
 
     def held_out(self, sample: Sample, test: Features, steps: Sequence[Step]) -> Iterator[Floats]:
@@ -159,11 +161,11 @@ def _resolve(mtry: int | str, width: int) -> int:
 
 
 def _better(usual: Step, rivals: Sequence[Step], sample: Sample) -> Step:
-    """Pilots are noisy and favour strong trees, so a rival must win by a standard error."""
-    accuracy = usual.facts.get("accuracy", 1.0)
-    bar = accuracy + math.sqrt(abs(accuracy * (1 - accuracy)) / sample.features.size)
-    winners = [step for step in rivals if step.facts.get("accuracy", 0.0) > bar]
-    return max(winners, key=lambda step: step.facts["accuracy"], default=usual)
+    """Pilots are noisy, so a rival must win by two standard errors."""
+    accuracy = usual.facts.get("projected_accuracy", 1.0)
+    bar = accuracy + 2 * math.sqrt(accuracy * (1 - accuracy) / sample.features.size)
+    winners = [step for step in rivals if step.facts.get("projected_accuracy", 0.0) > bar]
+    return max(winners, key=lambda step: step.facts["projected_accuracy"], default=usual)
 
 
 def _batches(trees: int, tasks: int) -> list[range]:

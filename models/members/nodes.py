@@ -66,7 +66,7 @@ class Nodes(NamedTuple):
             fields["features"] = np.full(size, LEAF, np.int32)
             is_split = np.unpackbits(arrays["is_split"], count=size).astype(bool)
             fields["features"][is_split] = arrays["features"]
-        except (LookupError, TypeError) as error:
+        except (LookupError, TypeError, ValueError) as error:
             raise ValueError("The trees' arrays are incomplete.") from error
         nodes = cls.of(**fields)
         if not nodes._consistent():
