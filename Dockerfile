@@ -23,8 +23,8 @@ ENV PATH=/opt/sortal/bin:$PATH \
     NUMBA_CPU_FEATURES="" \
     SORTAL_DATA_DIR=/data
 # Numba ties a kernel to its source's time of change, which a layer keeps only to the second.
-RUN find /opt/sortal/lib/*/site-packages/models -name '*.py' -exec touch -d 2020-01-01 {} + \
-    && python -m compileall -q /opt/sortal/lib/*/site-packages/app /opt/sortal/lib/*/site-packages/models \
+RUN code=$(ls -d /opt/sortal/lib/*/site-packages/app /opt/sortal/lib/*/site-packages/models) \
+    && find $code -name '*.py' -exec touch -d 2020-01-01 {} + && python -m compileall -q $code \
     && sortal compile && chmod -R a+rX /opt/kernels
 USER 10001
 WORKDIR /data

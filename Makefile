@@ -15,7 +15,8 @@ test: .venv/installed  ## Run the tests; also on PostgreSQL if SORTAL_TEST_POSTG
 
 test-bounds: .venv/installed  ## The kernels' tests, compiled afresh with their bounds checked
 	cache=$$(mktemp -d); trap 'rm -rf "$$cache"' EXIT; \
-		NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR="$$cache" $(BIN)/pytest tests/models
+		NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR="$$cache" $(BIN)/pytest tests/models \
+		tests/test_posterior_json.py
 
 drill: .venv/installed  ## Timings under faults, random kills and a soak: about 20 minutes
 	$(BIN)/sortal compile

@@ -8,6 +8,7 @@ from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
 from starlette.types import Scope
 
 from app.errors import SortalError
@@ -16,6 +17,7 @@ from app.protocols.errors import in_dialect
 from models.errors import LearningError, describe_invalid
 
 MEDIA_TYPE = "application/problem+json"
+HUNG_UP = 499  # nginx's status for a caller that left before the reply
 
 
 class Problem(BaseModel):
@@ -45,6 +47,8 @@ def problem(
 def reply_to(error: Exception, scope: Scope) -> Response:
     path = scope["path"].removeprefix(scope.get("root_path", ""))
     match error:
+        case ClientDisconnect():
+            return Response(status_code=HUNG_UP)
         case RequestValidationError():
             return problem(path, 422, "invalid_request", describe_invalid(error.errors()))
         case HTTPException():
@@ -58,5 +62,6 @@ def install(app: FastAPI) -> None:
     async def answer(request: Request, error: Exception) -> Response:
         return reply_to(error, request.scope)
 
-    for kind in (SortalError, LearningError, RequestValidationError, HTTPException, Exception):
+    expected = (SortalError, LearningError, RequestValidationError, HTTPException, ClientDisconnect)
+    for kind in (*expected, Exception):
         app.add_exception_handler(kind, answer)

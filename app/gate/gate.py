@@ -9,7 +9,6 @@ from time import perf_counter
 
 from fastapi import FastAPI, Response
 from starlette.exceptions import HTTPException
-from starlette.requests import ClientDisconnect
 from starlette.types import Message, Receive, Scope, Send
 
 from app import logs
@@ -23,7 +22,6 @@ from app.monitoring.metrics import REQUEST_SECONDS, REQUESTS
 from app.problems import reply_to
 from app.settings import Settings
 
-HUNG_UP = 499  # nginx's status for a caller that left before the reply
 CALLERS_ID = re.compile(rb"[\w.:-]{1,100}")
 
 log = logging.getLogger(__name__)
@@ -82,8 +80,6 @@ class Gate:
                     await reply(scope, receive, send)
                 finally:
                     self._bodies.release(body)
-        except ClientDisconnect:
-            status = HUNG_UP
         except Exception as error:
             if not status:  # otherwise FastAPI's handler has explained it already
                 await reply_to(error, scope)(scope, receive, send_noting_status)

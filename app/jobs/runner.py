@@ -26,8 +26,8 @@ from app.settings import Settings
 
 TIDY_SECONDS = 60
 STOP_SECONDS = 10
-# Past this share of the machine's or the container's memory, the kernel is about to step in.
-FULL_SHARE = 0.92
+# With less left of the machine's or the container's memory, the kernel is about to step in.
+RESERVE_SHARE, RESERVE_BYTES = 0.08, 512 << 20
 
 
 def main() -> None:
@@ -65,7 +65,7 @@ def _enforce_limits(slots: Sequence[Slot], settings: Settings, memory: Memory) -
             child.kill(_out_of_time(settings))
         elif settings.job_memory_bytes and sizes[child] > settings.job_memory_bytes:
             child.kill(_out_of_memory(sizes[child], "raise SORTAL_JOB_MEMORY_BYTES"))
-    if sizes and memory.used() > FULL_SHARE * memory.limit:
+    if sizes and memory.limit - memory.used() < min(RESERVE_SHARE * memory.limit, RESERVE_BYTES):
         largest = max(sizes, key=sizes.__getitem__)
         if not largest.killed_for:
             largest.kill(_out_of_memory(sizes[largest], "give the runner more memory"))

@@ -65,7 +65,8 @@ class Slot(threading.Thread):
         while not self._stopping.is_set():
             self.wake.clear()
             child = self.child
-            if child.process.poll() is not None or child.memory() > WORN_OUT_BYTES:
+            is_dead = child.killed_for or child.process.poll() is not None
+            if is_dead or child.memory() > WORN_OUT_BYTES:
                 child.end()
                 self.child = Child(self._settings)
             if job := self._claim():

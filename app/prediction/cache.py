@@ -6,12 +6,15 @@ from collections import OrderedDict
 from collections.abc import Awaitable
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
+
 from app import blobs
 from app.changes import Watcher
 from app.db import Database
 from app.errors import Unavailable, database_away
 from app.failures import explain
 from app.monitoring.metrics import CACHE_BYTES, CACHE_VERSIONS, MODEL_LOADS, PREDICTIONS
+from app.prediction.by_class import ByClass
 from app.prediction.directory import Directory, Entry
 from app.prediction.served import Served
 from app.registry.service import PRODUCTION
@@ -20,14 +23,14 @@ from app.settings import Settings
 from models import storage
 from models.errors import LearningError
 from models.model import Model
+from models.warm import warm_up_serving
 
 log = logging.getLogger(__name__)
 
 
 def warm_up() -> None:
-    from models.warm import warm_up_serving
-
     warm_up_serving()
+    ByClass(["a", "b"]).encode(np.full((1, 2), 0.5))
 
 
 class ModelCache:

@@ -46,7 +46,7 @@ def as_objects(served: Served, request: PredictRequest, part: Part) -> bytes:
     classes, posteriors = served.model.classes, scored.posteriors
     if request.top_k is None:
         if scored.objects is None:
-            scored.objects = _by_class(served, posteriors.probabilities)
+            scored.objects = served.by_class.encode(posteriors.probabilities)
         by_class = scored.objects[start:stop]
     else:
         order, shares = _top(posteriors.probabilities[start:stop], request.top_k)
@@ -106,11 +106,6 @@ def _with_commas(items: Sequence[bytes]) -> list[bytes]:
     spaced = [b","] * (2 * len(items) - 1)
     spaced[::2] = items
     return spaced
-
-
-def _by_class(served: Served, probabilities: Floats) -> list[Any]:
-    classes = served.model.classes
-    return [dict(zip(classes, row, strict=True)) for row in probabilities.tolist()]
 
 
 def _top(probabilities: Floats, count: int) -> tuple[Integers, Floats]:

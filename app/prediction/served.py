@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from app.monitoring.metrics import PREDICTIONS
+from app.prediction.by_class import ByClass
 from app.prediction.directory import Entry
 from models.model import Model, Posteriors
 from models.table import Table
@@ -31,7 +32,7 @@ class Part(NamedTuple):
 class Served:
     def __init__(self, entry: Entry, model: Model) -> None:
         self.entry, self.model = entry, model
-        self.columns = model.columns
+        self.columns, self.by_class = model.columns, ByClass(model.classes)
         self._series = [(entry.model, entry.number, name) for name in model.classes]
 
     def score(self, table: Table) -> Scored:

@@ -2,12 +2,13 @@
 
 import logging
 import os
+import resource
 import signal
 import socket
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 
 from sqlalchemy.exc import SQLAlchemyError
 
@@ -72,6 +73,11 @@ def _prepared(settings: Settings) -> Iterator[Database]:
         signal.signal(number, lambda *_: sys.exit(0))
     # Work is spread by task. Threads within BLAS would oversubscribe, and reorder its sums.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    allowed, most = resource.getrlimit(resource.RLIMIT_NOFILE)  # each connection is an open file
+    with suppress(ValueError, OSError):
+        resource.setrlimit(
+            resource.RLIMIT_NOFILE, (max(allowed, 2 * settings.max_open_requests), most)
+        )
     with scratch.created():
         try:
             database = Database(settings)
