@@ -7,7 +7,8 @@ TOPICS = {
     "login": ["password", "locked", "signin", "reset", "account", "token"],
     "shipping": ["parcel", "courier", "delivery", "tracking", "late", "address"],
 }
-FILLER = ["please", "help", "my", "the", "today", "again", "with", "about", "thanks", "order", "need", "is"]
+FILLER = ["please", "help", "my", "the", "today", "again"]
+FILLER += ["with", "about", "thanks", "order", "need", "is"]
 
 
 def tickets(rows=150, seed=0, topics=tuple(TOPICS), noise=0.15):

@@ -16,13 +16,10 @@ from models.members.nodes import Nodes
 from models.members.trees import Trees
 from models.parallel import run_each
 from models.spec import Options
-from models.validation.metrics import LEAST_PROBABILITY
 
 EXHAUSTIVE_LEVELS = 8
 BATCHES = 30  # each is one task, and one point of the out-of-bag curve
-PILOT_TREES, PILOT_BATCHES = 24, 8
-MTRY_FACTOR = 3
-NOISY_LEAF = 5  # larger leaves suit tables whose columns do not settle the class
+LARGEST_LEAF, ROWS_A_CLASS = 5, 1000
 DISTINCT_SHARE = 0.632  # of the rows, in a bootstrap sample
 
 Mtry = Annotated[int, Field(ge=1, le=10**9)] | Literal["sqrt", "all"]
@@ -49,59 +46,24 @@ class Forest(Learner[ForestParams]):
         return _resolve("sqrt", sample.features.width)
 
     def path(self, sample: Sample, values: Sequence[Any] | None) -> list[Step]:
-        """Left to itself, it chooses by small pilot forests, so that only one full one is grown."""
-        width, root = sample.features.width, self.untuned(sample)
-        if values:
-            return [Step(mtry) for mtry in sorted({_resolve(value, width) for value in values})]
-        grower = Grower(sample)
-        min_leaf = self.params.min_leaf or 1
-        usual = self._pilot(sample, grower, root, min_leaf)
-        if self.params.min_leaf is None and not sample.features.terms:
-            usual = _better(usual, [self._pilot(sample, grower, root, NOISY_LEAF)], sample)
-        others = sorted({max(1, root // MTRY_FACTOR), root * MTRY_FACTOR} - {root})
-        counts = dict.fromkeys(min(mtry, width) for mtry in others if width > 1)
-        pilots = [self._pilot(sample, grower, mtry, usual.facts["min_leaf"]) for mtry in counts]
-        best = _better(usual, pilots, sample)
-        shown = [step for step in (usual, *pilots) if step is not best]
-        chosen = Step(best.value, {"trees": self.params.trees, "min_leaf": best.facts["min_leaf"]})
-        return sorted([chosen, *shown], key=lambda step: step.value)
-
-    def _pilot(self, sample: Sample, grower: Grower, mtry: int, min_leaf: int) -> Step:
-        facts = {"trees": min(PILOT_TREES, self.params.trees), "min_leaf": min_leaf}
-        step = Step(mtry, facts, selectable=False)
-        pilot = self._forest(sample, grower, step, lambda _: None, PILOT_BATCHES)
-        posteriors, curve = pilot.out_of_bag, pilot.details["oob_curve"]
-        assert posteriors is not None
-        rows = np.flatnonzero(~np.isnan(posteriors[:, 0]))
-        if len(rows):
-            labels, weights = sample.labels[rows], sample.weights[rows]
-            losses = -np.log(np.maximum(posteriors[rows, labels], LEAST_PROBABILITY))
-            right = posteriors[rows].argmax(axis=1) == labels
-            step.facts["accuracy"] = float(np.average(right, weights=weights))
-            step.facts["log_loss"] = float(np.average(losses, weights=weights))
-            # Few trees flatter a large mtry. The excess error goes as 1 / trees, so extrapolate.
-            half, whole = curve[(len(curve) - 1) // 2]["error"], curve[-1]["error"]
-            step.facts["projected_accuracy"] = min(1.0, max(0.0, 1 - (2 * whole - half)))
-        return step
+        usual = self.untuned(sample)
+        tried = values or (usual // 2, usual, 2 * usual)
+        return [Step(mtry) for mtry in sorted({_resolve(v, sample.features.width) for v in tried})]
 
     def held_out(self, sample: Sample, test: Features, steps: Sequence[Step]) -> Iterator[Floats]:
         grower = Grower(sample)
         for step in steps:
             posteriors = np.zeros((test.size, len(sample.classes)))
-            trees = step.facts.get("trees", self.params.trees)
-            for numbers in _batches(trees, BATCHES):
+            for numbers in _batches(self.params.trees):
                 batch, _ = self._grow(sample, grower, step, numbers)
-                posteriors += batch.outputs(test) * (len(numbers) / trees)
+                posteriors += batch.outputs(test) * (len(numbers) / self.params.trees)
             with np.errstate(divide="ignore"):
                 scores = np.log(posteriors)
             yield scores
 
     def fit(self, sample: Sample, steps: Sequence[Step], chosen: int, tick: Tick) -> Fit:
-        return self._forest(sample, Grower(sample), steps[chosen], tick, BATCHES)
-
-    def _forest(self, sample: Sample, grower: Grower, step: Step, tick: Tick, tasks: int) -> Fit:
-        trees = step.facts.get("trees", self.params.trees)
-        batches = _batches(trees, tasks)
+        grower, step, trees = Grower(sample), steps[chosen], self.params.trees
+        batches = _batches(trees)
         sums = np.zeros((sample.features.size, len(sample.classes)))
         votes = np.zeros(sample.features.size, np.int64)
         parts, curve = [], []
@@ -116,7 +78,15 @@ class Forest(Learner[ForestParams]):
             tick(numbers.stop / trees)
         member = Trees(Nodes.join(parts), len(sample.classes), gives_probabilities=True)
         sums /= np.where(votes, votes, np.nan)[:, None]
-        return Fit(member, {"oob_curve": curve}, out_of_bag=sums)
+        return Fit(
+            member, {"oob_curve": curve, "min_leaf": self._min_leaf(sample)}, out_of_bag=sums
+        )
+
+    def _min_leaf(self, sample: Sample) -> int:
+        """A leaf estimates probabilities, so it grows with a table. Words are too rare."""
+        affordable = sample.features.size // (ROWS_A_CLASS * len(sample.classes))
+        usual = 1 if sample.features.terms else min(max(affordable, 1), LARGEST_LEAF)
+        return self.params.min_leaf or usual
 
     def _test(
         self, sample: Sample, grower: Grower, step: Step, numbers: range
@@ -133,7 +103,7 @@ class Forest(Learner[ForestParams]):
         limits = Limits(
             entropy=params.criterion == "entropy",
             min_split=2,
-            min_leaf=step.facts.get("min_leaf", params.min_leaf or 1),
+            min_leaf=self._min_leaf(sample),
             max_depth=UNLIMITED,
             min_risk=0.0,
             mtry=step.value,
@@ -160,14 +130,6 @@ def _resolve(mtry: int | str, width: int) -> int:
     return max(1, min(mtry, width))
 
 
-def _better(usual: Step, rivals: Sequence[Step], sample: Sample) -> Step:
-    """Pilots are noisy, so a rival must win by two standard errors."""
-    accuracy = usual.facts.get("projected_accuracy", 1.0)
-    bar = accuracy + 2 * math.sqrt(accuracy * (1 - accuracy) / sample.features.size)
-    winners = [step for step in rivals if step.facts.get("projected_accuracy", 0.0) > bar]
-    return max(winners, key=lambda step: step.facts["projected_accuracy"], default=usual)
-
-
-def _batches(trees: int, tasks: int) -> list[range]:
-    size = math.ceil(trees / tasks)
+def _batches(trees: int) -> list[range]:
+    size = math.ceil(trees / BATCHES)
     return [range(start, min(start + size, trees)) for start in range(0, trees, size)]

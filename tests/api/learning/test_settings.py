@@ -209,10 +209,33 @@ def test_class_weights_find_more_of_a_rare_class(api, algorithm):
         ("text", {"algorithm": "logistic", "params": {"standardize": True}}, "params.standardize"),
         ("text", {"algorithm": "forest", "params": {"mtry": "many"}}, "params.mtry"),
         ("text", {"algorithm": "naive_bayes", "params": {"prior": {"login": 1}}}, "params.prior"),
-        ("text", {"algorithm": "naive_bayes", "params": {"distribution": "complement", "smoothing": [1, 0]}}, "smoothing"),
-        ("text", {"algorithm": "naive_bayes", "params": {"distribution": "bernoulli"}, "text": {"weighting": "tfidf"}}, "text.weighting"),
-        ("table", {"algorithm": "naive_bayes", "params": {"distribution": "bernoulli"}}, "params.distribution"),
-        ("table", {"algorithm": "naive_bayes", "columns": ["spend"], "params": {"smoothing": 1}}, "params.smoothing"),
+        (
+            "text",
+            {
+                "algorithm": "naive_bayes",
+                "params": {"distribution": "complement", "smoothing": [1, 0]},
+            },
+            "smoothing",
+        ),
+        (
+            "text",
+            {
+                "algorithm": "naive_bayes",
+                "params": {"distribution": "bernoulli"},
+                "text": {"weighting": "tfidf"},
+            },
+            "text.weighting",
+        ),
+        (
+            "table",
+            {"algorithm": "naive_bayes", "params": {"distribution": "bernoulli"}},
+            "params.distribution",
+        ),
+        (
+            "table",
+            {"algorithm": "naive_bayes", "columns": ["spend"], "params": {"smoothing": 1}},
+            "params.smoothing",
+        ),
         ("table", {"text": {"min_df": 1}}, "text.min_df"),
         ("text", {"text": {"word_ngrams": [2, 1]}}, "text.word_ngrams"),
         ("text", {"text": {"word_ngrams": None}}, "text.char_ngrams"),
@@ -220,11 +243,15 @@ def test_class_weights_find_more_of_a_rare_class(api, algorithm):
         ("text", {"text": {"stop_words": "klingon"}}, "text.stop_words"),
         ("text", {"algorithm": "tree", "validation": {"method": "oob"}}, "forest"),
         ("text", {"validation": {"method": "holdout", "folds": 5}}, "validation.folds"),
-        ("text", {"validation": {"method": "cv", "test_fraction": 0.3}}, "validation.test_fraction"),
+        (
+            "text",
+            {"validation": {"method": "cv", "test_fraction": 0.3}},
+            "validation.test_fraction",
+        ),
         ("text", {"validation": {"method": "none", "rule": "one_se"}}, "validation.rule"),
         ("text", {"algorithm": "tree", "params": {"cp": [0, 0.1]}, **UNTUNED}, "grid"),
         ("text", {"class_weight": {"spam": 2}}, "'spam'"),
     ],
-)  # fmt: skip
+)
 def test_a_setting_that_does_not_apply_is_refused(api, corpus, kind, spec, named):
     assert named in refused(submit(api, corpus(kind), **spec))["detail"]

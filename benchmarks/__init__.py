@@ -1,0 +1,1 @@
+"""Sortal beside its peers, through HTTP against a real server on loopback."""
