@@ -1,11 +1,12 @@
 """Taking in rows: a new corpus, an append, or a replacement of every row."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any, Literal
 
 import polars as pl
 from sqlalchemy.exc import IntegrityError
+from sqlalchemy.orm import Session
 
 from app.corpora import history, loading, service, storage
 from app.corpora.names import quote
@@ -47,8 +48,15 @@ def create(database: Database, staged: Staged, *, name: str) -> UploadReply:
 
 
 def add_version(
-    database: Database, staged: Staged, *, name: str, change: Literal["append", "replace"]
+    database: Database,
+    staged: Staged,
+    *,
+    name: str,
+    change: Literal["append", "replace"],
+    also: Callable[[Session], None] = lambda _: None,
 ) -> UploadReply:
+    """`also` is called in the transaction that publishes the version."""
+
     def attempt(latest: CorpusVersion) -> UploadReply:
         version, file = history.successor(latest, change), _continuing(staged, latest)
         if change == "append":
@@ -65,6 +73,7 @@ def add_version(
             if not file.source.options.dry_run:
                 with database.write() as session:
                     history.claim(session, latest.corpus, numbering.fresh)
+                    also(session)
                     history.publish(session, version, parts)
         return _reply(name, version, preview, added=numbering.fresh, replaced=len(numbering.reused))
 

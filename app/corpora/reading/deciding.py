@@ -1,7 +1,7 @@
 """The plan for a whole corpus: its label, its id and the kind of every other column."""
 
 from app.corpora.names import listing, loosely, match, near_twins, quote, require
-from app.corpora.reading import kinds, labels
+from app.corpora.reading import headings, kinds, labels
 from app.corpora.reading.plans import Plan, Planned
 from app.corpora.reading.spelling import Spelling, find_spelling, na_is_a_code
 from app.corpora.reading.staging import FileColumn, Staged
@@ -115,6 +115,12 @@ def _doubts(column: FileColumn, kind: ColumnKind, spelling: Spelling) -> list[st
         doubts.append(
             f"In column {quote(column.name)}, {listing(twins)} differ only by case or a full stop, "
             "and were kept apart."
+        )
+    is_serial = kind == "number" and survey.counts["serial"] == survey.present
+    if is_serial and headings.is_date(column.name):
+        doubts.append(
+            f"Column {quote(column.name)} is named like a date but holds numbers, and is used as "
+            "a predictor. To leave it out, give it the kind ignored."
         )
     is_mostly_numeric = survey.counts["number"] + survey.counts["with_unit"] > survey.present / 2
     is_varied = survey.distinct_share > 0.5 or survey.values > 3 * FEW_VALUES

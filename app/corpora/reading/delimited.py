@@ -25,6 +25,8 @@ from app.corpora.reading.source import (
 from app.corpora.reading.text import lines, rewind
 from app.corpora.storage import key
 
+FEWEST_ROWS = 300  # in a batch; each of its columns has a cost however short it is
+
 
 def read(text: TextIO, source: Source) -> Batches:
     if codecs.lookup(text.encoding).name == "utf-8":
@@ -150,6 +152,9 @@ def _row_by_row(
     size = 0
     for row in reader:
         if len(row) != width:
+            if not "".join(row).strip():
+                source.leave_out("empty", 1)
+                continue
             if any(cell.strip() for cell in row[width:]):
                 raise unreadable(
                     f"Line {line + reader.line_num} has {len(row)} cells where the table has "
@@ -157,13 +162,13 @@ def _row_by_row(
                     "the options delimiter, header or skip_rows."
                 )
             lacks_named = any(source.names[len(row) :]) or not source.reading.header
-            is_data = "".join(row).strip() and not grid.FOOTNOTE.match(row[0])
+            is_data = not grid.FOOTNOTE.match(row[0])
             if len(row) < width and lacks_named and is_data and not short_lines:
                 short_lines.append(line + reader.line_num)
             row = (row + [""] * width)[:width]
         flat += row
         size += sum(map(len, row))
-        if size > BATCH_BYTES or len(flat) > BATCH_CELLS:
+        if size > BATCH_BYTES or len(flat) > max(BATCH_CELLS, FEWEST_ROWS * width):
             yield from_columns([flat[column::width] for column in range(width)])
             flat, size = [], 0
     yield from_columns([flat[column::width] for column in range(width)])

@@ -138,15 +138,14 @@ def _irregular(text: TextIO, dialect: Dialect, source: Source) -> Dialect:
             last_good = reader.line_num
         return dialect
     except csv.Error as error:
-        failure = str(error)
+        if "field limit" in str(error):
+            place = f"Line {last_good + 1}, unless its quote is an ordinary one (quotes=false),"
+            raise too_long(place, source.longest_record, source.limits.max_document_chars) from None
     others: list[Quoting] = ["backslash", "none", "careless"]
     for quoting in others:
         other = replace(dialect, quoting=quoting)
         if not (quoting == "none" and source.options.quotes) and _fits(text, other, source):
             return other
-    if "field limit" in failure:
-        place = f"Line {last_good + 1}, unless a quote there is never closed,"
-        raise too_long(place, source.longest_record, source.limits.max_document_chars)
     raise unreadable(
         f"The row at line {last_good + 1} has a quote that is not closed, or text after a closing "
         'quote. Write a quote inside a cell as "", or send quotes=false if the file quotes nothing.'

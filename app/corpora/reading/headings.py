@@ -21,6 +21,7 @@ is_counter = re.compile(
 is_code = re.compile(
     rf"(?i){_LAST_WORD}(?:fips|zip|(?:zip|post|postal)[\W_]?code|phone|plz)"
 ).fullmatch
+is_date = re.compile(rf"(?i){_LAST_WORD}(?:date|timestamp|at)|date[\W_].*").fullmatch
 
 
 def is_text(name: str) -> bool:

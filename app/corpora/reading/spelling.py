@@ -36,7 +36,7 @@ def na_is_a_code(survey: Survey) -> bool:
     """Whether `NA` stands among codes like itself, as North America does beside `EU`."""
     others = (survey.levels or set()) - MISSING_MARKS - MISSING_CATEGORIES
     codes = [level for level in others if re.fullmatch("[A-Z]{2,5}", level)]
-    return bool(codes) and len(codes) >= len(others) / 2 and not {"TRUE", "FALSE", "NO"} & others
+    return bool(codes) and len(codes) >= len(others) / 2 and not {"TRUE", "FALSE", "YES"} & others
 
 
 def find_spelling(

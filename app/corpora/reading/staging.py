@@ -1,6 +1,5 @@
 """A file read once into scratch space, so that its columns are judged by all their cells."""
 
-import io
 import re
 import tempfile
 from collections import Counter
@@ -64,7 +63,7 @@ def stage(
     """Read a file of any format. `expected` are columns that it should have."""
     stated = (options.label_column, options.id_column, *options.text_columns, *options.kinds)
     source = Source(options, limits, [*expected, *filter(None, stated)])
-    with tempfile.TemporaryFile() as scratch:
+    with tempfile.TemporaryFile(buffering=0) as scratch:
         yield _fill(Staged(source, scratch), files.read(file, source))
 
 
@@ -72,7 +71,7 @@ def stage(
 def stage_request(body: BinaryIO, limits: CorpusLimits, fields: dict[str, Any]) -> Iterator[Staged]:
     """Read the `documents` of a JSON body, and put its other members in `fields`."""
     source = Source(ReadOptions(encoding="utf-8"), limits)
-    with tempfile.TemporaryFile() as scratch:
+    with tempfile.TemporaryFile(buffering=0) as scratch:
         with open_text(body, source) as text:
             staged = _fill(Staged(source, scratch), records.read_request(text, source, fields))
         yield staged
@@ -89,9 +88,9 @@ def _fill(staged: Staged, batches: Batches) -> Staged:
             source.limits.check("rows", staged.rows + batch.height, "The file")
             _check_lengths(batch, staged)
             add_batch(surveys, batch)
-            packed = io.BytesIO()
-            batch.write_ipc(packed)
-            staged.sizes.append(staged.scratch.write(packed.getbuffer()))
+            start = staged.scratch.tell()
+            batch.write_ipc(staged.scratch)
+            staged.sizes.append(staged.scratch.tell() - start)
             staged.rows += batch.height
     if not staged.rows:
         raise Invalid(

@@ -12,6 +12,7 @@ import numpy as np
 import polars as pl
 
 from app.corpora import dates, numbers
+from app.corpora.reading.source import BATCH_CELLS
 from app.corpora.schemas import Holds
 from app.corpora.values import MISSING_NUMBERS
 
@@ -76,12 +77,14 @@ def add_batch(surveys: list[Survey], batch: pl.DataFrame) -> None:
             _measure(survey, cells)
         survey.counts["filled"] += cells.count()
         _add_levels(survey, cells)
-    if tested := [(survey, cells) for survey, cells in filled if not survey.is_wordy]:
-        # The first few rows settle most columns, which spares the rest the costly tests.
-        head = min(MEASURED_CELLS, batch.height) if is_first else 0
-        for start, size in ((0, head), (head, batch.height - head)):
-            if size:
-                _test([(survey, cells.slice(start, size)) for survey, cells in tested], size)
+    tested = [(survey, cells) for survey, cells in filled if not survey.is_wordy]
+    # The first few rows settle most columns, which spares the rest the costly tests.
+    head = min(MEASURED_CELLS, batch.height) if is_first else 0
+    for start, rows in ((0, head), (head, batch.height - head)):
+        step = BATCH_CELLS // max(1, rows) + 1
+        for first in range(0, len(tested) if rows else 0, step):
+            some = tested[first : first + step]
+            _test([(survey, cells.slice(start, rows)) for survey, cells in some], rows)
 
 
 def _settle(survey: Survey) -> None:

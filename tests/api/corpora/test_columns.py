@@ -98,6 +98,10 @@ def test_dates_in_their_usual_spellings(api, cells):
     assert column(api, corpus["name"], "sent") == ["2024-03-02", "2024-03-25"]
 
 
+def test_dates_saved_as_serial_numbers_are_pointed_out(api):
+    assert warned(create(api, table("order date", [45360, 45583])), "'order date'", "numbers")
+
+
 def test_timestamps_are_dates(api):
     corpus = create(api, table("sent", ["Mon Apr 06 22:19:45 +0200 2009", "6 Apr 2009 9:05 pm"]))
     assert column(api, corpus["name"], "sent") == [

@@ -192,6 +192,12 @@ def test_units_and_totals_are_not_rows(api):
     assert corpus["reading"]["left_out"] == {"units below the header": 1, "a row of totals": 1}
 
 
+def test_blank_lines_under_a_wide_header_are_only_counted(api):
+    header = "".join(f"c{n}," for n in range(300)) + "label\n"
+    corpus = create(api, header + "1," * 300 + "a\n" + "\n" * 50_000)
+    assert (corpus["rows"], corpus["reading"]["left_out"]) == (1, {"empty": 50_000})
+
+
 def test_short_rows_are_kept_with_a_warning(api):
     corpus = create(api, "label,x,y\na,1,2\nb,3\n")
     assert corpus["rows"] == 2
