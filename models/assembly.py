@@ -3,6 +3,7 @@
 import numpy as np
 
 from models.blend import Blend
+from models.drift import Reference
 from models.features.encoder import Encoder
 from models.members.base import Member
 from models.members.linear import Linear
@@ -19,6 +20,7 @@ def assemble(
     decision: Decision,
     members: list[Member],
     record: Record,
+    reference: Reference,
 ) -> Model:
     priors, calibrator = decision.priors, decision.calibrator
     if calibrator is None:
@@ -27,7 +29,7 @@ def assemble(
         members, weights = _merged(members, decision.weights)
         blend = Blend(members, weights, calibrator.bias, SOFTENING * priors, priors)
     given = record.posteriors[np.arange(len(record.held_rows)), record.held_labels]
-    return Model(algorithm, classes, encoder, blend, np.sort(given))
+    return Model(algorithm, classes, encoder, blend, np.sort(given), reference)
 
 
 def _merged(members: list[Member], weights: list[float]) -> tuple[list[Member], list[float]]:

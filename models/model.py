@@ -8,6 +8,7 @@ import numpy as np
 
 from models.arrays import Booleans, Floats
 from models.blend import Blend, blank_rows
+from models.drift import Reference
 from models.errors import LearningError
 from models.features.encoder import Encoder, wordless
 from models.features.matrix import Features
@@ -30,6 +31,7 @@ class Model:
     blend: Blend
     # The posterior that each held-out row gave its true class, sorted. Empty without validation.
     conformity: Floats
+    reference: Reference
 
     @property
     def columns(self) -> list[Column]:

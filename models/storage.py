@@ -12,6 +12,7 @@ from pydantic import BaseModel, Field
 from safetensors import SafetensorError
 
 from models.blend import Blend
+from models.drift import Reference
 from models.errors import LearningError
 from models.features.analyser import Analyser
 from models.features.encoder import Encoder, TableColumn
@@ -48,6 +49,7 @@ class Description(BaseModel):
     table: list[TableColumn]
     texts: list[StoredText]
     members: list[StoredMember] = Field(min_length=1)
+    reference: Reference
 
 
 def dump(model: Model) -> bytes:
@@ -72,6 +74,7 @@ def dump(model: Model) -> bytes:
             StoredText(analyser=text.analyser, weighting=text.weighting) for text in encoder.texts
         ],
         members=members,
+        reference=model.reference,
     )
     # An array rather than the header's metadata, whose size safetensors limits.
     arrays["description"] = np.frombuffer(description.model_dump_json().encode(), np.uint8)
@@ -119,7 +122,10 @@ def _assemble(described: Description, arrays: Arrays) -> Model:
         members[-1].check(shape, classes)
     weights = [stored.weight for stored in described.members]
     blend = Blend(members, weights, arrays["bias"], arrays["softening"], arrays["priors"])
-    return Model(described.algorithm, described.classes, encoder, blend, arrays["conformity"])
+    conformity, reference = arrays["conformity"], described.reference
+    if len(reference.predicted) != classes or len(reference.columns) != len(encoder.table):
+        raise ValueError("the reference for drift does not match the classes or the columns")
+    return Model(described.algorithm, described.classes, encoder, blend, conformity, reference)
 
 
 def _encoder(described: Description, arrays: Arrays) -> Encoder:

@@ -13,6 +13,7 @@ from models.blend import blank_rows
 from models.catalog import CATALOG
 from models.classifiers.base import Fit, Learner, Sample, Step
 from models.classifiers.views import Viewed
+from models.drift import Reference
 from models.model import Model
 from models.parallel import run_each
 from models.progress import Progress, stage
@@ -120,8 +121,15 @@ class _Training:
         )
         algorithm = "blend" if len(fits) > 1 or is_variant else entry.name
         members = [fit.member for fit in fits]
+        reference = Reference.fit(self.dataset.table, self.fitted, record)
         model = assemble(
-            algorithm, self.dataset.classes, self.fitted.encoder(), decision, members, record
+            algorithm,
+            self.dataset.classes,
+            self.fitted.encoder(),
+            decision,
+            members,
+            record,
+            reference,
         )
         metrics = self._training_figures(model)
         if len(fits) == 1:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from models.blend import Blend
+from models.drift import Reference
 from models.features.analyser import analysers
 from models.features.design import Design
 from models.features.encoder import Encoder, TableColumn
@@ -58,4 +59,5 @@ def warm_up_serving() -> None:
     leaf = {"features": [LEAF], "rows": [1], "weights": [1], "value_counts": [0]}
     trees = Trees(Nodes.of(**dict.fromkeys(Nodes._fields, ()) | leaf), 2, gives_probabilities=False)
     blend = Blend([linear, trees], [1.0, 1.0], np.zeros(2), np.zeros(2), np.full(2, 0.5))
-    Model("blend", ["a", "b"], encoder, blend, np.empty(0, np.float32)).predict(table)
+    reference = Reference(predicted=[1, 1])
+    Model("blend", ["a", "b"], encoder, blend, np.empty(0, np.float32), reference).predict(table)

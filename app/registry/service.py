@@ -112,6 +112,7 @@ def stage_version(
     return Version(
         columns=[asdict(column) for column in model.columns],
         classes=model.classes,
+        reference=model.reference.model_dump(),
         scores={name: facts["metrics"].get(name) for name in HEADLINES},
         file_id=blobs.store(database, io.BytesIO(data)),
         record_id=blobs.store(database, io.BytesIO(record)) if record else None,

@@ -44,6 +44,7 @@ class Version(Base):
     spec: Mapped[dict[str, Any]] = mapped_column(deferred_group="detail")  # as it was asked for
     settings: Mapped[dict[str, Any]] = mapped_column(deferred_group="detail")  # as it was chosen
     metrics: Mapped[dict[str, Any]] = mapped_column(deferred=True)
+    reference: Mapped[dict[str, Any]] = mapped_column(deferred=True)  # the model's, for drift
 
 
 class Alias(Base):

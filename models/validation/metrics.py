@@ -107,7 +107,10 @@ def share_interval(hits: Floats, units: Integers) -> list[float]:
     """Wilson's interval, for as many independent rows as these are worth."""
     share, error = float(hits.mean()), standard_error(hits, units)
     size = share * (1 - share) / error**2 if error else np.count_nonzero(np.bincount(units))
-    size = min(size, len(hits))
+    return wilson_interval(share, min(size, len(hits)))
+
+
+def wilson_interval(share: float, size: float) -> list[float]:
     centre = (share + Z**2 / (2 * size)) / (1 + Z**2 / size)
     half = Z * np.sqrt(share * (1 - share) / size + Z**2 / (4 * size**2)) / (1 + Z**2 / size)
     return [float(max(0, centre - half)), float(min(1, centre + half))]

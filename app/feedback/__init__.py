@@ -1,0 +1,1 @@
+"""Inputs with their true labels: for live accuracy, and for the next training."""

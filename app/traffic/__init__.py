@@ -1,0 +1,1 @@
+"""What each version has been asked over time, and whether that has drifted."""
