@@ -80,7 +80,7 @@ def drill(folder, database_url, *, kills, seed):
         callers = Callers(server)
         steps = (callers.change_corpora, callers.retrain, callers.promote, callers.predict)
         with repeating(*steps, pause=0.2):
-            while struck.total() < kills:
+            while struck.total() - struck["SIGTERM"] < kills:  # an orderly stop is no kill
                 time.sleep(draw.uniform(0.2, 4))
                 victim = draw.choice(VICTIMS)
                 if victim not in PARTS:
