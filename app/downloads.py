@@ -1,6 +1,7 @@
-"""Tables as files to download."""
+"""Files to download."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, BinaryIO
 
 if TYPE_CHECKING:
     import polars as pl
@@ -8,6 +9,20 @@ if TYPE_CHECKING:
 # What a spreadsheet would run as a formula. Plain signed numbers, such as the label -1, are safe.
 FORMULA = r"^[\s\x00]*[=+\-@＝＋－＠]|^[\t\r\n]"
 SIGNED_NUMBER = r"^[+-][0-9]+([.,][0-9]+)?([eE][+-]?[0-9]+)?$"
+CHUNK_BYTES = 1 << 20
+
+
+def attachment(name: str) -> dict[str, str]:
+    """The header, for a name that needs no escaping."""
+    return {"Content-Disposition": f'attachment; filename="{name}"'}
+
+
+def chunks_of(file: BinaryIO) -> Iterator[bytes]:
+    """From its start. The file is closed at the end."""
+    with file:
+        file.seek(0)
+        while chunk := file.read(CHUNK_BYTES):
+            yield chunk
 
 
 def safe_csv(frame: "pl.DataFrame", *, header: bool = True) -> bytes:

@@ -2,6 +2,8 @@
 
 import asyncio
 import gc
+import logging
+import os
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib.metadata import version
@@ -14,6 +16,7 @@ from app.access.routes import router as access
 from app.changes import Watcher
 from app.corpora.routes import router as corpora
 from app.db import Database
+from app.feedback.routes import router as feedback
 from app.gate.bodies import Bodies
 from app.gate.gate import Gate
 from app.insight.routes import router as insight
@@ -21,15 +24,35 @@ from app.jobs.routes import router as jobs
 from app.jobs.waiters import Waiters
 from app.monitoring import tallies
 from app.monitoring.routes import router as monitoring
+from app.overview.service import Overview
 from app.prediction.cache import ModelCache
 from app.prediction.directory import Directory
 from app.prediction.predictor import Predictor
 from app.prediction.routes import router as prediction
 from app.protocols.routes import router as protocols
 from app.registry.routes import router as registry
+from app.retraining.routes import router as retraining
+from app.scoring.routes import router as scoring
 from app.settings import Settings
+from app.traffic.recorder import Recorder
+from app.traffic.routes import router as traffic
+from app.transfer.routes import router as transfer
 
-ROUTERS = (corpora, jobs, prediction, registry, insight, access, monitoring, protocols)
+ROUTERS = (
+    corpora,
+    jobs,
+    prediction,
+    registry,
+    insight,
+    access,
+    monitoring,
+    protocols,
+    feedback,
+    transfer,
+    retraining,
+    scoring,
+    traffic,
+)
 
 
 def create_app(settings: Settings) -> Gate:
@@ -48,6 +71,7 @@ def create_app(settings: Settings) -> Gate:
     state.watcher = Watcher(database, [state.keyring.read, directory.read])
     state.cache = ModelCache(settings, database, directory, state.watcher)
     state.predictor = Predictor(settings, state.cache)
+    state.recorder, state.overview = Recorder(database), Overview(database)
     state.waiters = Waiters(database)
     state.bodies = Bodies(settings)
     problems.install(app)
@@ -68,6 +92,8 @@ async def _running(app: FastAPI) -> AsyncIterator[None]:
         tallies.keep_saved(),
     ]
     tasks = [asyncio.create_task(chore) for chore in chores]
+    for task in tasks:
+        task.add_done_callback(_stop_if_failed)
     await state.watcher.catch_up()
     # Requests make next to no cycles, and a full collection would stall them for tens of ms.
     gc.freeze()
@@ -76,3 +102,10 @@ async def _running(app: FastAPI) -> AsyncIterator[None]:
     for task in tasks:
         task.cancel()
     tallies.save()
+
+
+def _stop_if_failed(chore: asyncio.Task[None]) -> None:
+    """A worker that has lost a chore would look alive, and never be ready or current again."""
+    if not chore.cancelled() and (error := chore.exception()):
+        logging.getLogger(__name__).critical("A background task failed", exc_info=error)
+        os._exit(1)

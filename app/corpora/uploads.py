@@ -29,7 +29,7 @@ Options = TypeVar("Options", bound=ReadOptions)
 FORM_BYTES = 1 << 20  # all of a form but its file
 WRITE_BYTES = 1 << 20
 FILE_FIELDS = ReadOptions.model_fields.keys() - ColumnOptions.model_fields.keys()
-LIST_FIELDS = ("text_columns", "missing_values")
+LIST_FIELDS = ("text_columns", "missing_values", "columns")
 
 
 @dataclass

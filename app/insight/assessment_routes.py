@@ -6,6 +6,7 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import StreamingResponse
 
 from app.dependencies import AppDatabase
+from app.downloads import attachment
 from app.gate.policy import policy
 from app.insight import assessment, held_out
 from app.insight.schemas import (
@@ -53,8 +54,7 @@ def list_held_out_predictions(
     if form == "json":
         return held_out.page(subject, positions, paging)
     name = f"{subject.version.model}-{subject.version.number}-predictions.csv"
-    headers = {"Content-Disposition": f'attachment; filename="{name}"'}
-    return StreamingResponse(held_out.as_csv(subject, positions), 200, headers, "text/csv")
+    return StreamingResponse(held_out.as_csv(subject, positions), 200, attachment(name), "text/csv")
 
 
 @router.get("/versions/{version}/label-errors", response_model=Page[LabelError])

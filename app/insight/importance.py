@@ -2,16 +2,13 @@
 
 import numpy as np
 
-from app import blobs
 from app.corpora import datasets
 from app.corpora import service as corpora
 from app.errors import Invalid
 from app.insight.schemas import ImportanceRequest
-from app.insight.subject import Subject
+from app.insight.subject import Subject, read_subject
 from app.jobs.tables import Job
 from app.jobs.work import Work
-from app.registry import service as registry
-from models import storage
 from models.explain import influence
 from models.model import Model
 from models.progress import stage
@@ -45,11 +42,9 @@ def run(work: Work) -> None:
 
     job, request = work.job, ImportanceRequest.model_validate(work.job.spec)
     assert job.version is not None and job.corpus_version_id is not None
+    subject = read_subject(work.database, job.model, str(job.version))
     with work.database.read() as session:
-        version = registry.find_version(session, model=job.model, number=job.version)
-        model = storage.load(blobs.load(session, version.file_id))
-        corpus = corpora.version_by_id(session, job.corpus_version_id)
-    subject = Subject(work.database, version, model)
+        model, corpus = subject.model, corpora.version_by_id(session, job.corpus_version_id)
     if request.corpus is None:
         model, dataset = _with_rows_held_out(subject, work)
     else:

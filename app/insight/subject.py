@@ -16,9 +16,11 @@ from app.db import Database
 from app.dependencies import AppDatabase
 from app.errors import Conflict, Invalid
 from app.prediction.dependencies import AppCache
+from app.registry import lookup
 from app.registry import service as registry
 from app.registry.tables import Version
 from app.schemas import Name, VersionNumber
+from models import storage
 from models.arrays import Booleans
 from models.model import Model
 from models.table import Dataset
@@ -101,6 +103,13 @@ def find_subject(database: Database, name: str, number: int, model: Model) -> Su
     with database.read() as session:
         version = registry.find_version(session, model=name, number=number, with_metrics=False)
     return Subject(database, version, model)
+
+
+def read_subject(database: Database, name: str, reference: str) -> Subject:
+    """For a job, which has no cache."""
+    with database.read() as session:
+        version = lookup.resolve(session, model=name, reference=reference)
+        return Subject(database, version, storage.load(blobs.load(session, version.file_id)))
 
 
 async def load_subject(

@@ -1,6 +1,6 @@
 """The training job: checked when it is submitted, and run in the runner's child."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from sqlalchemy.orm import Session
 
@@ -12,8 +12,12 @@ from app.jobs.schemas import TrainingRequest
 from app.jobs.tables import Job
 from app.jobs.work import Work
 from app.registry import service as registry
+from app.registry.tables import Version
 from models.spec import TrainingSpec
 from models.table import Column
+
+if TYPE_CHECKING:
+    from models.model import Model
 
 READ_SHARE, SAVE_SHARE = 0.03, 0.02
 
@@ -40,9 +44,16 @@ def plan(session: Session, request: TrainingRequest, *, actor: str) -> Job:
 
 
 def train(work: Work) -> None:
+    version, _ = fit(work, work.job.spec)
+    with work.finishing() as (session, ended):
+        publish(session, ended, version)
+
+
+def fit(work: Work, asked: dict[str, Any]) -> tuple[Version, "Model"]:
+    """A version that is staged, for `publish`."""
     from models import training
 
-    job, spec = work.job, TrainingSpec.model_validate(work.job.spec)
+    job, spec = work.job, TrainingSpec.model_validate(asked)
     work.progress(0, "reading the corpus")
     with work.database.read() as session:
         corpus = session.get(CorpusVersion, job.corpus_version_id)
@@ -65,7 +76,7 @@ def train(work: Work) -> None:
         trained.model,
         record=trained.record,
         algorithm=trained.algorithm,
-        spec=job.spec,
+        spec=asked,
         settings=trained.settings,
         metrics=trained.metrics,
         warnings=trained.warnings,
@@ -75,12 +86,13 @@ def train(work: Work) -> None:
         corpus_version_id=job.corpus_version_id,
         job_id=job.id,
     )
-    with work.finishing() as (session, ended):
-        ended.version = registry.add_version(
-            session, version, model=job.model, actor=job.created_by
-        )
-        ended.warnings = version.warnings
-        ended.result = {"algorithm": version.algorithm, "scores": version.scores}
+    return version, trained.model
+
+
+def publish(session: Session, job: Job, version: Version) -> None:
+    job.version = registry.add_version(session, version, model=job.model, actor=job.created_by)
+    job.warnings = version.warnings
+    job.result = {"algorithm": version.algorithm, "scores": version.scores}
 
 
 def _predictors(version: CorpusVersion, spec: TrainingSpec) -> list[Column]:

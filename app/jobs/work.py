@@ -13,7 +13,12 @@ from app.jobs.tables import Job
 from app.settings import Settings
 
 # Named rather than imported: only the runner's child pays for what a task needs.
-TASKS = {"train": "app.jobs.training:train", "importance": "app.insight.importance:run"}
+TASKS = {
+    "train": "app.jobs.training:train",
+    "importance": "app.insight.importance:run",
+    "retrain": "app.retraining.job:run",
+    "score": "app.scoring.job:run",
+}
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,15 @@ REQUEST_SECONDS = Histogram(
 PREDICTIONS = Tally(
     "sortal_predictions_total", "Inputs scored, by predicted class.", ("model", "version", "class")
 )
+CONFIDENCE = Histogram(
+    "sortal_prediction_confidence",
+    "The posterior of the predicted class.",
+    ("model", "version"),
+    (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99),
+)
+ABSTENTIONS = Tally(
+    "sortal_abstentions_total", "Inputs below min_confidence.", ("model", "version")
+)
 CACHE_BYTES = Level("sortal_model_cache_bytes", "Memory held by loaded versions.")
 CACHE_VERSIONS = Level("sortal_model_cache_versions", "Loaded versions, counted in each worker.")
 MODEL_LOADS = Tally("sortal_model_loads_total", "Versions read from the database.", ("outcome",))

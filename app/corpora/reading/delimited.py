@@ -55,6 +55,8 @@ def _read_utf8(text: TextIO, source: Source) -> Batches:
     source.names = _names(layout, sample[layout.first_row :], starts_quoted)
     source.limits.check("columns", len(source.names), "The file")
 
+    if source.fault_mark and len(source.names) == 1 and dialect.delimiter != ONE_COLUMN:
+        dialect = Dialect(ONE_COLUMN, "careless")  # a document on each line, commas and all
     above = dialect.reader(lines(rewind(text), source))
     for _ in islice(above, layout.first_row):
         pass
@@ -151,16 +153,21 @@ def _row_by_row(
     flat: list[str] = []
     size = 0
     for row in reader:
+        if not row and width == 1 and source.fault_mark:
+            row = [""]  # an empty document
         if len(row) != width:
             if not "".join(row).strip():
                 source.leave_out("empty", 1)
                 continue
             if any(cell.strip() for cell in row[width:]):
-                raise unreadable(
+                fault = (
                     f"Line {line + reader.line_num} has {len(row)} cells where the table has "
                     f"{width}. Put quotes around cells that hold {dialect.delimiter!r}, or correct "
                     "the options delimiter, header or skip_rows."
                 )
+                if not source.fault_mark:
+                    raise unreadable(fault)
+                row[width - 1] = source.fault_mark + fault
             lacks_named = any(source.names[len(row) :]) or not source.reading.header
             is_data = not grid.FOOTNOTE.match(row[0])
             if len(row) < width and lacks_named and is_data and not short_lines:

@@ -156,6 +156,9 @@ def _is_units(rows: list[list[str]], at: int) -> bool:
 
 def data_rows(batches: Iterable[pl.DataFrame], layout: Layout, source: Source) -> Batches:
     """Leave out empty rows, repeats of the header, and a last row of totals."""
+    if source.fault_mark:
+        yield from batches
+        return
     held = None
     header = [name or None for name in source.names] if layout.header else []
     for batch in batches:

@@ -9,6 +9,7 @@ from app.corpora.limits import too_long
 from app.corpora.reading.source import Source
 from app.errors import Invalid
 
+MOST_BROKEN_LINES = 1000  # past this, it is the file that is broken
 READ_CHARACTERS = 1 << 17  # decoding holds the GIL, so a run of rows is kept to a millisecond
 # Exports put comments between rows, and chats put code fences around them.
 BETWEEN_VALUES = r"(?:[\s\ufeff]+|(?://|#|```)[^\n]*\n)*+"
@@ -21,7 +22,7 @@ class JsonStream:
     def __init__(self, text: TextIO, source: Source, constant: Callable[[str], Any]) -> None:
         self.text, self.source = text, source
         self.buffer, self.at, self.lines_before = "", 0, 0
-        self.characters_read = self.tried_until = 0
+        self.characters_read = self.tried_until = self.broken_lines = 0
         self.decode = json.JSONDecoder(
             parse_float=str, parse_int=str, parse_constant=constant
         ).raw_decode
@@ -75,8 +76,22 @@ class JsonStream:
         """Values one after another, to the end."""
         boundary = "}\r\n" if self.peek() and "\r" in self.buffer else "}\n"
         while self.peek():
-            yield from self._run(boundary) or [self.value()]
+            yield from self._run(boundary) or [self._line()]
             self.accept(",")
+
+    def _line(self) -> Any:
+        try:
+            return self.value()
+        except Invalid as error:
+            mark = self.source.fault_mark
+            self.broken_lines += 1
+            is_lines = self.source.reading.format == "json_lines"
+            if not mark or not is_lines or self.broken_lines > MOST_BROKEN_LINES:
+                raise
+            while self.buffer.find("\n", self.at) < 0 and self._read_more():
+                pass
+            self.at = self.buffer.find("\n", self.at) + 1 or len(self.buffer)
+            return {mark: mark + error.detail}
 
     def _run(self, boundary: str) -> list[Any] | None:
         """All the objects in the buffer in one call, if its last boundary truly ends one."""
@@ -128,8 +143,8 @@ class JsonStream:
         return self.lines_before + self.buffer.count("\n", 0, self.at) + 1
 
     def error(self, cause: str, offset: int = 0) -> Invalid:
-        self.at += offset
-        return Invalid("invalid_json", f"The JSON is not valid at line {self.line}: {cause}.")
+        line = self.line + self.buffer.count("\n", self.at, self.at + offset)
+        return Invalid("invalid_json", f"The JSON is not valid at line {line}: {cause}.")
 
     def too_deep(self) -> Invalid:
         return Invalid(

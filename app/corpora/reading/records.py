@@ -122,10 +122,12 @@ def _batches(records: Iterator[Any], stream: JsonStream, source: Source) -> Batc
     start = 0
     for number, record in enumerate(records, 1):
         if type(record) is not dict:
-            raise Invalid(
-                "invalid_document",
-                f'Row {number} is not an object. Write each as {{"text": "...", "label": "..."}}.',
+            fault = (
+                f'Row {number} is not an object. Write each as {{"text": "...", "label": "..."}}.'
             )
+            if not source.fault_mark:
+                raise Invalid("invalid_document", fault)
+            record = {source.fault_mark: source.fault_mark + fault}
         rows.append(record)
         if stream.characters_read > start + BATCH_BYTES:
             yield from _frames(rows, stream)

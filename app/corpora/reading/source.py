@@ -24,6 +24,8 @@ class Source:
     options: ReadOptions
     limits: CorpusLimits
     expected: Sequence[str] = ()  # names that the file should have, which give its header away
+    # If set, no row is left out, and one that cannot be read gets a cell of this and the cause.
+    fault_mark: str = ""
     names: list[str] = field(default_factory=list)  # "" for a column that has none
     has_line_feeds: bool = True  # otherwise lines end with a bare CR, as on old Macs
     reading: Reading = field(default_factory=Reading)

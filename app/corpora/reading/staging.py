@@ -58,11 +58,15 @@ class Staged:
 
 @contextmanager
 def stage(
-    file: BinaryIO, options: ReadOptions, limits: CorpusLimits, expected: Sequence[str] = ()
+    file: BinaryIO,
+    options: ReadOptions,
+    limits: CorpusLimits,
+    expected: Sequence[str] = (),
+    fault_mark: str = "",
 ) -> Iterator[Staged]:
     """Read a file of any format. `expected` are columns that it should have."""
     stated = (options.label_column, options.id_column, *options.text_columns, *options.kinds)
-    source = Source(options, limits, [*expected, *filter(None, stated)])
+    source = Source(options, limits, [*expected, *filter(None, stated)], fault_mark)
     with tempfile.TemporaryFile(buffering=0) as scratch:
         yield _fill(Staged(source, scratch), files.read(file, source))
 
@@ -86,7 +90,8 @@ def _fill(staged: Staged, batches: Batches) -> Staged:
                 continue
             source.limits.check("columns", batch.width, "The file")
             source.limits.check("rows", staged.rows + batch.height, "The file")
-            _check_lengths(batch, staged)
+            if not source.fault_mark:
+                _check_lengths(batch, staged)
             add_batch(surveys, batch)
             start = staged.scratch.tell()
             batch.write_ipc(staged.scratch)

@@ -1,0 +1,1 @@
+"""The state of the whole service, for dashboards: as JSON, and as gauges."""

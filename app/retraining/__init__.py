@@ -1,0 +1,1 @@
+"""Training a model again, and promoting the result only if it is better."""

@@ -1,0 +1,1 @@
+"""Scoring a whole file or corpus, as a job."""

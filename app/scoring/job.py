@@ -1,0 +1,96 @@
+"""The scoring job. It holds one slice of rows at a time, however many there are."""
+
+import io
+import tempfile
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from app import blobs
+from app.corpora import datasets, storage
+from app.corpora import service as corpora
+from app.corpora.storage import LABEL, ROW
+from app.insight.subject import Subject, read_subject
+from app.jobs.work import Work
+from app.scoring import layout
+from app.scoring.scorer import Scorer
+from models.arrays import Floats
+from models.validation.shares import ShareEstimator
+
+SCORING_SHARE = 0.95
+
+
+def run(work: Work) -> None:
+    job, database = work.job, work.database
+    subject = read_subject(database, job.model, str(job.version))
+    scorer = Scorer(subject.model, job.spec, work.settings.max_document_chars)
+    frames = _from_file(work) if job.corpus_version_id is None else _from_corpus(work, subject)
+    sizes, columns = [], []
+    # Results wait on disk: stored earlier, those of a long job would be swept as abandoned.
+    with tempfile.TemporaryFile() as spool:
+        for piece in (piece for frame in frames for piece in scorer.slices(frame)):
+            results = scorer.score(piece)
+            sizes.append(spool.write(layout.encoded(results).getbuffer()))
+            columns = results.columns
+            work.progress(SCORING_SHARE * scorer.rows / job.spec["total"], "scoring")
+        work.progress(SCORING_SHARE, "saving the results")
+        spool.seek(0)
+        stored = [blobs.store(database, io.BytesIO(spool.read(size))) for size in sizes]
+    shares, warnings = _shares(subject, scorer, is_grouped=bool(job.spec["group_column"]))
+    if scorer.failed:
+        warnings.append(
+            f"{scorer.failed:,} of the {scorer.rows:,} rows could not be scored. The result's "
+            "column `error` says why."
+        )
+    with work.finishing() as (session, ended):
+        inputs, ended.files = list(ended.files.values()), layout.numbered("result", stored)
+        blobs.remove(session, inputs)
+        counts = {"rows": scorer.rows, "failed": scorer.failed, "abstained": scorer.abstained}
+        ended.result = counts | {"columns": columns} | shares
+        ended.warnings = [*ended.warnings, *warnings]
+
+
+def _from_file(work: Work) -> Iterator[pl.DataFrame]:
+    for blob_id in layout.in_order("input", work.job.files):
+        with work.database.read() as session:
+            data = blobs.load(session, blob_id)
+        yield pl.read_parquet(data)
+
+
+def _from_corpus(work: Work, subject: Subject) -> Iterator[pl.DataFrame]:
+    spec = work.job.spec
+    with storage.snapshot(work.database) as session:
+        corpus = corpora.version_by_id(session, work.job.corpus_version_id or 0)
+        keys = storage.keys(corpus.columns) | {corpus.label_column: LABEL}
+        wanted = {layout.repeated_key(at): keys[name] for at, name in enumerate(spec["columns"])}
+        for at, column in enumerate(subject.model.columns):
+            found = datasets.find_column(corpus, column.name, "the model's columns")
+            wanted[layout.input_key(at)] = keys[found["name"]]
+        if spec["group_column"]:
+            wanted[layout.GROUP] = keys[spec["group_column"]]
+        for frame in storage.frames(session, corpus, list(wanted.values())):
+            rows = frame if spec["rows"] == "all" else frame.filter(pl.col(LABEL).is_null())
+            yield rows.select(ROW, **wanted)
+
+
+def _shares(
+    subject: Subject, scorer: Scorer, *, is_grouped: bool
+) -> tuple[dict[str, Any], list[str]]:
+    classes, record = subject.model.classes, subject.record
+    estimator = ShareEstimator(record, classes) if len(record.held_rows) else None
+
+    def describe(totals: Floats) -> dict[str, Any]:
+        return {
+            "predicted": dict(zip(classes, totals[1].astype(int).tolist(), strict=True)),
+            "shares": estimator.estimate(*totals) if estimator and totals.any() else None,
+        }
+
+    groups = [
+        {"group": group, "rows": int(totals[1].sum())} | describe(totals)
+        for group, totals in (scorer.totals.items() if is_grouped else ())
+    ]
+    overall = describe(sum(scorer.totals.values(), np.zeros((2, len(classes)))))
+    unvalidated = f"{subject} was trained with validation 'none', so no shares can be corrected."
+    return overall | {"groups": groups if is_grouped else None}, [] if estimator else [unvalidated]

@@ -1,0 +1,1 @@
+"""Moving a version from one server to another, as one file."""
