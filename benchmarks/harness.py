@@ -76,6 +76,7 @@ class Sortal:
 @contextmanager
 def sortal(*options, **settings):
     """A server whose kernels are loaded, as they are soon after any start."""
+    settings = {"job_niceness": None, "log_level": None} | settings  # the defaults, not the tests'
     with tempfile.TemporaryDirectory() as folder, Server(folder, *options, **settings) as server:
         service = Sortal(server)
         toy = [
