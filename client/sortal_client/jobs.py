@@ -25,7 +25,7 @@ class TrainingSettings(TypedDict, total=False):
     text: Mapping[str, Any]
     validation: Mapping[str, Any]
     calibration: Literal["auto", "none"]
-    class_weights: str | Mapping[str, float]
+    class_weight: Literal["balanced"] | Mapping[str, float]
 
 
 class ScoringOptions(Reading, total=False):

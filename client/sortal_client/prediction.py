@@ -7,7 +7,7 @@ from typing import Any
 from sortal_client.errors import APIError, InvalidArgument
 from sortal_client.inputs import Inputs, listed
 from sortal_client.replies import Json, Predictions, Receipt
-from sortal_client.steps import Steps, given, path, send
+from sortal_client.steps import Steps, given, path, reference, send
 
 BATCH_SIZE = 2000
 _POSITION = re.compile(r"^(inputs|labels|ids)([\[.])(\d+)")
@@ -27,7 +27,7 @@ def predict(
 ) -> Steps[Predictions]:
     """Posteriors for a document, a row, a list of either or a data frame, in the inputs' order."""
     options = given(
-        version=version,
+        version=reference(version),
         top_k=top_k,
         min_confidence=min_confidence,
         coverage=coverage,
@@ -50,7 +50,7 @@ def feedback(
     if not lists["inputs"]:
         raise InvalidArgument("There are no inputs. Give at least one, with its label.")
     where = path("models", model, "feedback")
-    replies = yield from _in_batches(where, lists, given(version=version), BATCH_SIZE)
+    replies = yield from _in_batches(where, lists, given(version=reference(version)), BATCH_SIZE)
     return Receipt(
         model=model,
         version=replies[0]["version"],
@@ -63,7 +63,7 @@ def feedback(
 
 def shares(model: str, inputs: Inputs, *, version: int | str | None = None) -> Steps[Json]:
     """Each class's share of the inputs, corrected for the classifier's errors. One request."""
-    body = given(inputs=listed(inputs), version=version)
+    body = given(inputs=listed(inputs), version=reference(version))
     return send("POST", path("models", model, "shares"), json=body)
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from sortal_client.errors import NotFound
 from sortal_client.files import File, Location, download, send_file
 from sortal_client.replies import Json, Metrics, Model, ModelSummary, Move, Page, VersionDetail
-from sortal_client.steps import Steps, delete, get, given, pages, path, send
+from sortal_client.steps import Steps, delete, get, given, pages, path, reference, send
 
 PRODUCTION = "production"
 
@@ -43,7 +43,7 @@ def compare(
     model: str, first: int | str, second: int | str, *, corpus: str | None = None
 ) -> Steps[Json]:
     """Two versions, on a corpus's rows that neither was trained on, or else out of fold."""
-    body = given(versions=[first, second], corpus=corpus)
+    body = given(versions=[reference(first), reference(second)], corpus=corpus)
     return send("POST", path("models", model, "compare"), json=body, slow=True)
 
 
@@ -95,10 +95,10 @@ def _path(name: str, version: int | str, *rest: str) -> Steps[str]:
 
 
 def _number(name: str, version: int | str) -> Steps[int]:
-    if not isinstance(version, str) or version.isdecimal():
+    if not isinstance(reference(version), str):
         return int(version)
     aliases = (yield from model(name))["aliases"]
     if version not in aliases:
         detail = f"Model {name!r} has no alias {version!r}. It has: {', '.join(aliases)}."
         raise NotFound(detail, 404, "alias_not_found", None)
-    return aliases[version]
+    return aliases[str(version)]

@@ -50,6 +50,11 @@ def checked_name(name: str | int) -> str:
     return str(name)
 
 
+def reference(version: int | str | None) -> int | str | None:
+    """In a body, a string is an alias, and no alias starts with a digit."""
+    return int(version) if isinstance(version, str) and version.isdecimal() else version
+
+
 def given(**options: Any) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
 

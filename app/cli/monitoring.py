@@ -1,0 +1,95 @@
+"""Commands that show how a model does in use."""
+
+from collections.abc import Iterator
+from typing import Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+from app.cli import output
+from app.cli.documents import find_inputs
+from app.cli.options import PRODUCTION, AsJson, ModelName, Version
+from app.cli.output import counted, percent, table
+from app.cli.remote import connect
+
+commands = typer.Typer()
+
+
+@commands.command()
+def feedback(
+    model: ModelName,
+    documents: Annotated[
+        list[str] | None,
+        Argument(help="Texts, or rows as JSON objects. By default, the lines of standard input."),
+    ] = None,
+    *,
+    label: Annotated[str, Option(help="Their true label.")],
+    version: Version = PRODUCTION,
+    only_text: Annotated[bool, Option("--text", help="Take each input as text.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Give the true label of documents, for live accuracy."""
+    inputs = find_inputs(documents or [], None, only_text=only_text)
+    inputs = [each for each in inputs if each]
+    receipt = connect().feedback(model, inputs, [label] * len(inputs), version=version)
+    output.warn(receipt["warnings"])
+    stored = f"Stored {counted(receipt['rows'], 'input')}"
+    judged = f"version {receipt['version']} gets {receipt['correct']:,} right"
+    output.answer(receipt, as_json, lambda _: [f"{stored}; {judged}."])
+
+
+@commands.command()
+def monitor(
+    model: ModelName,
+    window: Annotated[str | None, Option(help="10m, 1h, 24h, 7d, 30d or 365d.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show a model's traffic, drift and live accuracy."""
+    client = connect()
+    replies = {
+        "traffic": client.traffic(model, window=window),
+        "drift": client.drift(model, window=window),
+        "live_accuracy": client.live_accuracy(model, window=window),
+    }
+    output.answer(replies, as_json, lambda _: _report(**replies))
+
+
+def _report(
+    traffic: dict[str, Any], drift: dict[str, Any], live_accuracy: dict[str, Any]
+) -> Iterator[str]:
+    total = traffic["predictions"]
+    confidence = f", with a mean confidence of {percent(traffic['mean_confidence'])}" * bool(total)
+    yield f"Traffic: {counted(total, 'prediction')} in {traffic['window']}{confidence}."
+    if total:
+        classes = sorted(traffic["classes"].items(), key=lambda each: -each[1])
+        rows = ([name, count, percent(count / total)] for name, count in classes)
+        yield from table(["class", "predictions", "share"], rows)
+
+    drifted = (each["column"] or each["signal"] for each in drift["signals"] if each["drifted"])
+    verdict = {
+        "too_few": "too few to judge",
+        "stable": "stable",
+        "drifted": f"drifted in {', '.join(drifted)}",
+    }[drift["status"]]
+    seen = f"{counted(drift['predictions'], 'prediction')} in {drift['window']}"
+    yield ""
+    yield f"Drift of version {drift['version']}, over {seen}: {verdict}."
+
+    yield ""
+    if not live_accuracy["versions"]:
+        yield "Live accuracy: no feedback yet. `sortal feedback` sends some."
+        return
+    yield f"Live accuracy ({counted(live_accuracy['pending'], 'input')} not yet in a corpus):"
+    yield from table(
+        ["version", "feedback", "accuracy", "95% interval", "in validation"],
+        (
+            [
+                str(each["version"]),
+                each["rows"],
+                percent(each["accuracy"]),
+                " to ".join(map(percent, each["interval"])),
+                percent(each["validation_accuracy"]),
+            ]
+            for each in live_accuracy["versions"]
+        ),
+    )

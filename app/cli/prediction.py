@@ -1,0 +1,170 @@
+"""Commands that classify."""
+
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import typer
+from typer import Argument, Option
+
+from app.cli import output
+from app.cli.documents import find_inputs, is_table
+from app.cli.errors import MISUSE, fail
+from app.cli.options import (
+    PRODUCTION,
+    STANDARD_STREAM,
+    AsJson,
+    DataFile,
+    MinConfidence,
+    ModelName,
+    Version,
+    reading,
+    source,
+    taking,
+)
+from app.cli.output import counted, excerpt, percent, table
+from app.cli.remote import connect, follow
+
+if TYPE_CHECKING:
+    from sortal_client.replies import Job, Prediction
+
+BAR_WIDTH = 30
+CLASSES_IN_BARS, CLASSES_IN_A_LINE, CONTRIBUTIONS = 10, 3, 8
+
+commands = typer.Typer()
+
+
+@commands.command()
+def predict(
+    model: ModelName,
+    documents: Annotated[
+        list[str] | None,
+        Argument(help="Texts, or rows as JSON objects. By default, the lines of standard input."),
+    ] = None,
+    file: Annotated[
+        Path | None,
+        Option("--file", "-f", help="Lines (.txt, .jsonl), or a table to pass to `sortal score`."),
+    ] = None,
+    version: Version = PRODUCTION,
+    top: Annotated[int | None, Option(min=1, help="Only this many classes.")] = None,
+    min_confidence: MinConfidence = None,
+    explain: Annotated[bool, Option("--explain", help="Show what decided each answer.")] = False,
+    only_text: Annotated[
+        bool, Option("--text", help="Take each input as text, even if it is JSON or a file's name.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Print the posteriors of documents or rows."""
+    client = connect()
+    if file and is_table(file) and not (documents or only_text):
+        if top or explain:
+            fail("--top and --explain need a file of lines (.txt or .jsonl), not a table.", MISUSE)
+        job = _scored(model, file, version=version, min_confidence=min_confidence)
+        _print_scores(job, "jsonl" if as_json else "csv")
+        return
+    inputs = find_inputs(documents or [], file, only_text=only_text)
+    in_bars = len(inputs) == 1 or explain
+    shown = CLASSES_IN_BARS if in_bars else CLASSES_IN_A_LINE
+    reply = client.predict(
+        model,
+        inputs,
+        version=version,
+        top_k=top or (None if as_json else shown),
+        min_confidence=min_confidence,
+        explain=explain,
+    )
+    describe = _bars if in_bars else _lines
+    output.answer(reply, as_json, lambda _: describe(inputs, reply["predictions"]))
+    for position, each in enumerate([] if as_json else reply["predictions"], 1):
+        place = f"Input {position}: " * (len(inputs) > 1)
+        output.warn(place + warning for warning in each.get("warnings", ()))
+
+
+@commands.command()
+@taking(reading)
+def score(
+    model: ModelName,
+    file: DataFile,
+    target: Annotated[
+        Path,
+        Option("--output", "-o", help="A .csv, .jsonl or .parquet file; - is standard output."),
+    ] = STANDARD_STREAM,
+    version: Version = PRODUCTION,
+    column: Annotated[
+        list[str] | None,
+        Option(metavar="NAME", help="Repeat only this column of the file. Repeatable."),
+    ] = None,
+    min_confidence: MinConfidence = None,
+    as_json: Annotated[
+        bool, Option("--json", help="Print the rows as JSON Lines or, with --output, the job.")
+    ] = False,
+    **options: Any,
+) -> None:
+    """Add a label and posteriors to each row of a file."""
+    if target.exists() and file.exists() and target.samefile(file):
+        fail("--output would overwrite the file that is being scored. Name another.", MISUSE)
+    options |= {"version": version, "columns": column, "min_confidence": min_confidence}
+    job = _scored(model, file, **options)
+    if target == STANDARD_STREAM:
+        _print_scores(job, "jsonl" if as_json else "csv")
+    else:
+        connect().download_scores(job, target)
+        rows = counted(job["result"]["rows"], "row")
+        done = f"Wrote {target}: {rows}, scored by {model} version {job['version']}."
+        output.answer(job, as_json, lambda _: [done])
+
+
+def _scored(model: str, file: Path, **options: Any) -> "Job":
+    return follow(connect().score(model, source(file), wait=False, **options))
+
+
+def _print_scores(job: "Job", form: Literal["csv", "jsonl"]) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        path = connect().download_scores(job, Path(folder, "scores"), format=form)
+        with path.open("rb") as rows:
+            if sys.stdout.isatty():
+                for row in rows:
+                    output.say(row.decode("utf-8-sig").rstrip("\r\n"))
+            else:
+                shutil.copyfileobj(rows, sys.stdout.buffer)
+
+
+def _bars(inputs: list[Any], predictions: list["Prediction"]) -> Iterator[str]:
+    block = "█" if sys.stdout.encoding.lower() == "utf-8" else "#"
+    for position, (given, prediction) in enumerate(zip(inputs, predictions, strict=True)):
+        if len(inputs) > 1:
+            yield from [""] * bool(position) + [excerpt(given)]
+        if prediction.get("abstained"):
+            yield "No label: the best posterior is below --min-confidence."
+        posteriors = prediction["probabilities"].items()
+        yield from table(
+            [], ([name, percent(p), block * round(p * BAR_WIDTH)] for name, p in posteriors)
+        )
+        if explanation := prediction.get("explanation"):
+            yield f"For and against {explanation['label']}:"
+            parts = sorted(explanation["contributions"], key=lambda p: -abs(p["contribution"]))
+            for part in parts[:CONTRIBUTIONS]:
+                yield f"  {part['contribution']:+6.2f}  {_cause(part)}"
+
+
+def _cause(part: dict[str, Any]) -> str:
+    if "value" in part:
+        return f"{part['column']} = {excerpt(part['value'])}"
+    return part.get("term") or f"words that {part['column']} lacks"
+
+
+def _lines(inputs: list[Any], predictions: list["Prediction"]) -> list[str]:
+    def runners_up(prediction: "Prediction") -> str | None:
+        others = (p for p in prediction["probabilities"].items() if p[0] != prediction["label"])
+        return ", ".join(f"{name} {percent(posterior)}" for name, posterior in others) or None
+
+    return table(
+        ["label", "posterior", "then", "input"],
+        (
+            [each["label"], percent(each["confidence"]), runners_up(each), excerpt(given)]
+            for given, each in zip(inputs, predictions, strict=True)
+        ),
+    )

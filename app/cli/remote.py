@@ -1,0 +1,93 @@
+"""Reaching the server: its address, the key, and following a job."""
+
+import os
+import re
+from contextlib import nullcontext
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import typer
+
+from app.cli import output
+
+if TYPE_CHECKING:
+    from sortal_client import Client, SortalError
+    from sortal_client.replies import Job
+
+# Someone is watching: few retries, so that a server which is not there is soon reported.
+RETRIES = 2
+INTERRUPTED = 130
+_ROUTE = re.compile(r"GET /v1/(corpora|jobs|models|keys)(?:/([\w.-]+))?(?= )")
+
+
+@cache
+def connect() -> "Client":
+    from sortal_client import Client
+
+    path = _key_file()
+    return Client(api_key=path.read_text() if path and path.exists() else None, retries=RETRIES)
+
+
+def explain(error: "SortalError") -> str:
+    """The server's words, unless the command line knows better."""
+    code = getattr(error, "code", None)
+    path = _key_file() if code else None
+    match code:
+        case "missing_key" if path:
+            return (
+                f"No API key was found in {path}. Set SORTAL_API_KEY, or set SORTAL_DATA_DIR to "
+                "the server's data folder."
+            )
+        case "missing_key":
+            return "The server needs an API key. Set SORTAL_API_KEY."
+        case "invalid_key":
+            return (
+                f"The server does not accept the key in {path or 'SORTAL_API_KEY'}. Set "
+                "SORTAL_API_KEY to one that it made and has not revoked."
+            )
+    return _ROUTE.sub(_as_command, str(error))
+
+
+def follow(job: "Job", *, is_own: bool = True) -> "Job":
+    """Wait for a job to succeed, with a progress bar. Ctrl-C cancels a command's own job."""
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+
+    console, stages = Console(stderr=True), set[str]()
+    columns = (BarColumn(30), TaskProgressColumn(), TimeElapsedColumn())
+    stage_column = TextColumn("{task.description}", markup=False)
+    bar = Progress(*columns, stage_column, console=console, transient=True)
+    task = bar.add_task("queued", total=1)
+
+    def show(latest: "Job") -> None:
+        stage = latest["stage"]
+        bar.update(task, completed=latest["progress"], description=output.inert(stage))
+        if not console.is_interactive and stage not in stages and not latest["finished_at"]:
+            stages.add(stage)
+            output.note(f"{latest['progress']:4.0%} {stage}")
+
+    try:
+        with bar if console.is_interactive else nullcontext():
+            job = connect().wait(job, on_progress=show)
+    except KeyboardInterrupt:
+        if is_own:
+            connect().cancel(job)
+        output.note(f"Job {job['id']} {'was cancelled' if is_own else 'goes on'}.")
+        raise typer.Exit(INTERRUPTED) from None
+    output.warn(job["warnings"])
+    return job
+
+
+def _as_command(route: re.Match[str]) -> str:
+    group, name = route.groups()
+    return f"`sortal {group} show {name}`" if name else f"`sortal {group}`"
+
+
+def _key_file() -> Path | None:
+    """Where the first key is, if it is wanted. It is never sent to another machine."""
+    from sortal_client.address import find_url, is_this_machine
+
+    if os.environ.get("SORTAL_API_KEY") or not is_this_machine(find_url()):
+        return None
+    return Path(os.environ.get("SORTAL_DATA_DIR") or "sortal-data").resolve() / "api-key"

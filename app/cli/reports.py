@@ -1,0 +1,72 @@
+"""Corpora, jobs and metrics in words, for the commands that share them."""
+
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, Any
+
+from app.cli.output import counted, percent, table
+
+if TYPE_CHECKING:
+    from sortal_client.replies import Corpus, Job, Move
+
+SHORT_REPORT_CLASSES = 10
+METHODS = {"cv": "cross-validated", "holdout": "on held-out rows", "oob": "out of bag"}
+
+
+def corpus_line(corpus: "Corpus") -> str:
+    unlabelled = corpus["unlabelled_rows"]
+    return (
+        f"Corpus {corpus['name']}, version {corpus['version']}: {counted(corpus['rows'], 'row')} "
+        f"in {counted(len(corpus['classes']), 'class', 'classes')} of the column "
+        f"{corpus['label_column']!r}{f', and {unlabelled:,} unlabelled' * bool(unlabelled)}."
+    )
+
+
+def metrics_report(metrics: Mapping[str, Any], *, is_short: bool = False) -> Iterator[str]:
+    if metrics["accuracy"] is None:
+        yield f"Not validated. Accuracy on its own rows: {percent(metrics['training_accuracy'])}."
+        return
+    accuracy = percent(metrics["accuracy"])
+    if method := METHODS.get(metrics.get("method", "")):
+        accuracy += f" {method}"
+    if interval := metrics["intervals"]["accuracy"]:
+        accuracy += f" (95% interval {percent(interval[0])} to {percent(interval[1])})"
+    yield f"Accuracy  {accuracy}"
+    if (unseen := metrics.get("unseen")) and metrics["trained_rows"]:
+        new = counted(unseen["rows"], "row")
+        yield f"Unseen    {percent(unseen['accuracy'])} on the {new} that it was not trained on"
+    if baseline := metrics.get("baseline_accuracy"):
+        yield f"Baseline  {percent(baseline)} by always answering the commonest class"
+    yield f"Macro F1  {metrics['macro_f1']:.3f}"
+    yield f"Log loss  {metrics['log_loss']:.3f}"
+    yield ""
+    classes = list(metrics["per_class"].items())
+    if is_short and len(classes) > SHORT_REPORT_CLASSES:
+        yield f"The weakest {SHORT_REPORT_CLASSES} of {len(classes):,} classes:"
+        classes = sorted(classes, key=lambda each: each[1]["f1"] or 0)[:SHORT_REPORT_CLASSES]
+    yield from table(
+        ["class", "rows", "precision", "recall", "F1"],
+        (
+            [name, of["support"], percent(of["precision"]), percent(of["recall"]), of["f1"]]
+            for name, of in classes
+        ),
+    )
+
+
+def job_report(job: "Job") -> Iterator[str]:
+    subject = f"model {job['model']}" + f", version {job['version']}" * bool(job["version"])
+    state: str = job["status"]
+    if state == "running":
+        state += f", {job['progress']:.0%}, {job['stage']}"
+    yield f"Job {job['id']} ({job['kind']} {subject}): {state}."
+    if job["error"]:
+        yield job["error"]
+    if (accuracy := job["result"].get("scores", {}).get("accuracy")) is not None:
+        yield f"Accuracy {percent(accuracy)}."
+    if not job["finished_at"]:
+        yield f"To follow it: sortal jobs wait {job['id']}"
+
+
+def move_report(move: "Move") -> Iterator[str]:
+    before = move["previous_version"]
+    was = f" (it was {before})" * (before not in (None, move["version"]))
+    yield f"Model {move['model']}: {move['alias']} is now version {move['version']}{was}."
