@@ -1,5 +1,5 @@
 # Put POSTGRES_PASSWORD and SORTAL_API_KEY in .env, then: docker compose up --build
-# docs/operations.md shows how, and how to add Dask.
+# docs/operations.md shows how, and how to add Dask; docs/monitoring.md adds Prometheus and Grafana.
 name: sortal
 
 x-sortal: &sortal
@@ -76,6 +76,40 @@ services:
     depends_on: [dask-scheduler]
     deploy: {replicas: 2}
 
+  prometheus:
+    image: prom/prometheus:v3.5.0
+    profiles: [monitoring]
+    restart: unless-stopped
+    secrets: [sortal_metrics_key]
+    networks: [default]
+    volumes: ["./deploy:/etc/prometheus:ro", "prometheus:/prometheus"]
+
+  grafana:
+    image: grafana/grafana:12.1.0
+    profiles: [monitoring]
+    restart: unless-stopped
+    environment:
+      GF_SECURITY_ADMIN_PASSWORD__FILE: /run/secrets/grafana_password
+      GF_ANALYTICS_REPORTING_ENABLED: "false"
+      GF_ANALYTICS_CHECK_FOR_UPDATES: "false"
+      GF_ANALYTICS_CHECK_FOR_PLUGIN_UPDATES: "false"
+      GF_NEWS_NEWS_FEED_ENABLED: "false"
+    # An empty password would leave Grafana's well-known one in place.
+    entrypoint: [sh, -c, 'test -s /run/secrets/grafana_password && exec /run.sh']
+    secrets: [grafana_password]
+    ports: ["127.0.0.1:3000:3000"]
+    networks: [default]
+    volumes:
+      - ./deploy/grafana/datasource.yml:/etc/grafana/provisioning/datasources/sortal.yml:ro
+      - ./deploy/grafana/provider.yml:/etc/grafana/provisioning/dashboards/sortal.yml:ro
+      - ./deploy/grafana/sortal.json:/etc/grafana/dashboards/sortal.json:ro
+    depends_on: [prometheus]
+
+# Read only by the profile `monitoring`.
+secrets:
+  sortal_metrics_key: {environment: SORTAL_METRICS_KEY}
+  grafana_password: {environment: GRAFANA_PASSWORD}
+
 networks:
   database: {internal: true}
   # Dask runs whatever code it is sent, so only the job runner may reach it.
@@ -83,3 +117,4 @@ networks:
 
 volumes:
   postgres:
+  prometheus:

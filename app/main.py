@@ -24,6 +24,7 @@ from app.jobs.routes import router as jobs
 from app.jobs.waiters import Waiters
 from app.monitoring import tallies
 from app.monitoring.routes import router as monitoring
+from app.overview.routes import router as overview
 from app.overview.service import Overview
 from app.prediction.cache import ModelCache
 from app.prediction.directory import Directory
@@ -34,6 +35,7 @@ from app.registry.routes import router as registry
 from app.retraining.routes import router as retraining
 from app.scoring.routes import router as scoring
 from app.settings import Settings
+from app.traffic.meter import Meter
 from app.traffic.recorder import Recorder
 from app.traffic.routes import router as traffic
 from app.transfer.routes import router as transfer
@@ -52,6 +54,7 @@ ROUTERS = (
     retraining,
     scoring,
     traffic,
+    overview,
 )
 
 
@@ -89,7 +92,8 @@ async def _running(app: FastAPI) -> AsyncIterator[None]:
         state.cache.run(),
         state.waiters.run(),
         state.bodies.time_out_stalls(),
-        tallies.keep_saved(),
+        state.recorder.run(),
+        tallies.keep_saved(Meter.sum_up_all),
     ]
     tasks = [asyncio.create_task(chore) for chore in chores]
     for task in tasks:
@@ -101,6 +105,7 @@ async def _running(app: FastAPI) -> AsyncIterator[None]:
     yield
     for task in tasks:
         task.cancel()
+    await state.recorder.stop()
     tallies.save()
 
 

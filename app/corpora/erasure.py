@@ -16,6 +16,7 @@ from app.corpora.storage import LABEL, ROW, Tally
 from app.corpora.tables import CorpusPart, CorpusVersion
 from app.db import Database
 from app.errors import Invalid
+from app.jobs import queue
 from models.table import Column
 
 
@@ -61,6 +62,8 @@ def _attempt(database: Database, latest: CorpusVersion, which: Erasure) -> Erase
             history.claim(session, latest.corpus)
             if database.is_sqlite:  # or the old bytes would stay in its free pages
                 session.connection().exec_driver_sql("PRAGMA secure_delete = ON")
+            if held:
+                queue.forget_scores(session, corpus=latest.corpus.name)
             for version, lost in held.items():
                 tally = Tally.of(version)
                 tally.labels.subtract(lost.labels)

@@ -112,6 +112,11 @@ def delete_job(session: Session, job_id: str) -> None:
     _remove(session, Job.id == job_id)
 
 
+def forget_scores(session: Session, *, corpus: str) -> None:
+    """Their results may repeat the corpus's cells. A job that is still running goes too."""
+    _remove(session, and_(Job.kind == "score", Job.corpus == corpus, Job.status != "queued"))
+
+
 def expire(session: Session, settings: Settings) -> None:
     _remove(session, Job.finished_at < now() - timedelta(days=settings.job_retention_days))
 

@@ -7,11 +7,11 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, Metric, generate_latest
 from pydantic import BaseModel
 
 from app.access.keyring import cannot_check_keys
-from app.db import Database
-from app.dependencies import AppDatabase
 from app.errors import Unavailable
 from app.gate.policy import policy
-from app.monitoring import stored, tallies
+from app.monitoring import tallies
+from app.overview import gauges
+from app.overview.service import Overview
 from app.prediction.dependencies import AppCache
 
 router = APIRouter(tags=["monitoring"])
@@ -23,11 +23,11 @@ class Probe(BaseModel):
 
 @dataclass
 class Scrape:
-    database: Database
+    overview: Overview
 
     def collect(self) -> Iterator[Metric]:
         yield from tallies.collect()
-        yield from stored.collect(self.database)
+        yield from gauges.collect(self.overview)
 
 
 @router.get("/healthz")
@@ -49,6 +49,7 @@ async def readiness(request: Request, cache: AppCache) -> Probe:
 
 
 @router.get("/metrics", response_class=PlainTextResponse)
-def metrics(database: AppDatabase) -> PlainTextResponse:
+def metrics(request: Request) -> PlainTextResponse:
     """For Prometheus, summed over this server's workers."""
-    return PlainTextResponse(generate_latest(Scrape(database)), media_type=CONTENT_TYPE_PLAIN_0_0_4)
+    scrape = Scrape(request.app.state.overview)
+    return PlainTextResponse(generate_latest(scrape), media_type=CONTENT_TYPE_PLAIN_0_0_4)

@@ -10,7 +10,7 @@ import threading
 import time
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from itertools import accumulate
 from typing import Any, ClassVar
@@ -91,11 +91,12 @@ def save() -> None:
         partial.replace(partial.with_suffix(".json"))
 
 
-async def keep_saved() -> None:
+async def keep_saved(bring_up_to_date: Callable[[], None]) -> None:
     bell = bells.Bell("scrape")
 
     def rung() -> None:
         bell.silence()
+        bring_up_to_date()
         save()
 
     asyncio.get_running_loop().add_reader(bell.fileno(), rung)
@@ -105,6 +106,14 @@ async def keep_saved() -> None:
 
 
 def collect() -> Iterator[Metric]:
+    for tally, series in totals().items():
+        family = tally.family_type(tally.name, tally.description, labels=tally.labels)
+        for labels, cells in series.items():
+            tally.add(family, list(labels), cells)
+        yield family
+
+
+def totals() -> dict[Tally, dict[tuple[str, ...], list[float]]]:
     """Every process's counts as of now. It waits for this worker too, so call it in a thread."""
     asked_at, deadline = time.monotonic_ns(), time.monotonic() + PATIENCE_SECONDS
     workers = set(bells.ring("scrape"))
@@ -117,13 +126,15 @@ def collect() -> Iterator[Metric]:
         answered = {pid for pid, saved in files if saved["at"] >= asked_at}
         if answered >= workers or time.monotonic() > deadline:
             break
+    found = {}
     for tally in _tallies:
         series: dict[tuple[str, ...], list[list[float]]] = defaultdict(list)
         for pid, saved in files:
             if tally.outlives_process or pid in workers:
                 for labels, cells in saved.get(tally.name, ()):
                     series[tuple(map(str, labels))].append(cells)
-        family = tally.family_type(tally.name, tally.description, labels=tally.labels)
-        for labels, parts in series.items():
-            tally.add(family, list(labels), [sum(cells) for cells in zip(*parts, strict=True)])
-        yield family
+        found[tally] = {
+            labels: [sum(cells) for cells in zip(*parts, strict=True)]
+            for labels, parts in series.items()
+        }
+    return found

@@ -13,13 +13,14 @@ from app.changes import Watcher
 from app.db import Database
 from app.errors import Unavailable, database_away
 from app.failures import explain
-from app.monitoring.metrics import CACHE_BYTES, CACHE_VERSIONS, MODEL_LOADS, PREDICTIONS
+from app.monitoring.metrics import CACHE_BYTES, CACHE_VERSIONS, MODEL_LOADS
 from app.prediction.by_class import ByClass
 from app.prediction.directory import Directory, Entry
 from app.prediction.served import Served
 from app.registry.service import PRODUCTION
 from app.runtime.resources import model_cache_bytes
 from app.settings import Settings
+from app.traffic.meter import Meter
 from models import storage
 from models.errors import LearningError
 from models.model import Model
@@ -79,9 +80,7 @@ class ModelCache:
 
     def settle(self) -> None:
         """Follow a change to the directory."""
-        entries = self._directory.entries
-        for labels in [labels for labels in PREDICTIONS.values if labels[:2] not in entries]:
-            del PREDICTIONS.values[labels]
+        Meter.keep_only(self._directory.entries)
         self._evict()
         self._changed.set()
 

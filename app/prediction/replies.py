@@ -130,6 +130,7 @@ def _extras(served: Served, request: PredictRequest, part: Part) -> dict[str, Se
         rows = zip(unsure, scored.best[start:stop], strict=True)
         extras["label"] = [None if abstains else model.classes[best] for abstains, best in rows]
         extras["abstained"] = unsure
+        served.meter.abstained(sum(unsure))
     if request.coverage is not None:
         sizes = model.class_sets(probabilities[start:stop], request.coverage).sum(axis=1)
         order, _ = _top(probabilities[start:stop], int(sizes.max()))

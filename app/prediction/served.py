@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from app.monitoring.metrics import PREDICTIONS
 from app.prediction.by_class import ByClass
 from app.prediction.directory import Entry
+from app.traffic.meter import Meter
 from models.model import Model, Posteriors
 from models.table import Table
 
@@ -33,7 +33,7 @@ class Served:
     def __init__(self, entry: Entry, model: Model) -> None:
         self.entry, self.model = entry, model
         self.columns, self.by_class = model.columns, ByClass(model.classes)
-        self._series = [(entry.model, entry.number, name) for name in model.classes]
+        self.meter = Meter(entry.model, entry.number, model)
 
     def score(self, table: Table) -> Scored:
         posteriors = self.model.predict(table)
@@ -41,4 +41,4 @@ class Served:
 
     def record(self, scored: Scored) -> None:
         """Count rows that were answered. Called on the event loop, once for each `Scored`."""
-        PREDICTIONS.values.update(map(self._series.__getitem__, scored.best))
+        self.meter.add(scored.posteriors, scored.best)

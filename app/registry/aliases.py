@@ -5,6 +5,7 @@ from sqlalchemy.orm import Session
 
 from app import changes
 from app.errors import Conflict
+from app.registry.compatibility import breaking_changes
 from app.registry.service import PRODUCTION, aliases_of, find_version, no_alias, point
 from app.registry.tables import AliasMove, Version
 
@@ -13,11 +14,15 @@ def history(*, model: str, alias: str) -> Select[AliasMove]:
     return select(AliasMove).filter_by(model=model, alias=alias).order_by(AliasMove.id.desc())
 
 
-def promote(session: Session, *, model: str, alias: str, number: int, actor: str) -> AliasMove:
+def promote(
+    session: Session, *, model: str, alias: str, number: int, actor: str, force: bool
+) -> AliasMove:
     changes.announce(session)
     find_version(session, model=model, number=number, with_metrics=False)
     if aliases_of(session, model=model).get(alias) == number:  # a retry adds nothing to undo
         return session.scalars(history(model=model, alias=alias).limit(1)).one()
+    if not force:
+        _check_callers_are_safe(session, model=model, alias=alias, number=number)
     return point(session, model=model, alias=alias, number=number, actor=actor)
 
 
@@ -45,9 +50,11 @@ def earlier_version(session: Session, *, model: str, alias: str) -> int:
     )
 
 
-def roll_back(session: Session, *, model: str, alias: str, actor: str) -> AliasMove:
+def roll_back(session: Session, *, model: str, alias: str, actor: str, force: bool) -> AliasMove:
     changes.announce(session)
     number = earlier_version(session, model=model, alias=alias)
+    if not force:
+        _check_callers_are_safe(session, model=model, alias=alias, number=number)
     return point(session, model=model, alias=alias, number=number, actor=actor, action="rollback")
 
 
@@ -61,6 +68,22 @@ def remove(session: Session, *, model: str, alias: str, actor: str) -> None:
             "version, or delete the whole model.",
         )
     point(session, model=model, alias=alias, number=None, actor=actor, action="remove")
+
+
+def _check_callers_are_safe(session: Session, *, model: str, alias: str, number: int) -> None:
+    current = aliases_of(session, model=model).get(alias)
+    if current is None:
+        return
+    old, new = (
+        find_version(session, model=model, number=each, with_metrics=False)
+        for each in (current, number)
+    )
+    if found := breaking_changes(old, new):
+        raise Conflict(
+            "breaking_change",
+            f"Compared with version {current}, version {number} {' and '.join(found)}, which may "
+            f'break callers of {alias!r}. If they are ready, send "force": true.',
+        )
 
 
 def _target(session: Session, *, model: str, alias: str) -> int:

@@ -11,6 +11,7 @@ from app.registry import aliases, service
 from app.registry.schemas import (
     AliasName,
     AliasRequest,
+    Forcible,
     Metrics,
     ModelDetail,
     ModelSummary,
@@ -88,19 +89,27 @@ def set_alias(
     """Promote a version. One that cannot be loaded is refused, and the old one goes on serving."""
     run_on_loop(cache.get, model, body.version)
     with database.write() as session:
-        return aliases.promote(session, model=model, alias=alias, number=body.version, actor=actor)
+        return aliases.promote(
+            session, model=model, alias=alias, number=body.version, actor=actor, force=body.force
+        )
 
 
 @router.post("/{model}/aliases/{alias}/rollback", response_model=Move)
 def roll_back(
-    model: Name, alias: AliasName, database: AppDatabase, cache: AppCache, actor: Actor
+    model: Name,
+    alias: AliasName,
+    database: AppDatabase,
+    cache: AppCache,
+    actor: Actor,
+    body: Forcible | None = None,
 ) -> Any:
     """Undo the alias's last promotion. Each call goes one further back."""
     with database.read() as session:
         earlier = aliases.earlier_version(session, model=model, alias=alias)
     run_on_loop(cache.get, model, earlier)
     with database.write() as session:
-        return aliases.roll_back(session, model=model, alias=alias, actor=actor)
+        force = body is not None and body.force
+        return aliases.roll_back(session, model=model, alias=alias, actor=actor, force=force)
 
 
 @router.get("/{model}/aliases/{alias}/history", response_model=Page[Move])

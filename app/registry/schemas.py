@@ -88,7 +88,11 @@ class ModelDetail(BaseModel):
     versions: list[VersionSummary] = Field(description="Oldest first.")
 
 
-class AliasRequest(RequestBody):
+class Forcible(RequestBody):
+    force: bool = Field(False, description="Even if the version needs new inputs or drops a class.")
+
+
+class AliasRequest(Forcible):
     model_config = ConfigDict(json_schema_extra={"examples": [{"version": 1}]})
 
     version: VersionNumber = Field(strict=True)

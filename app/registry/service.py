@@ -13,6 +13,7 @@ from sqlalchemy.orm import Session, undefer, undefer_group
 from app import blobs, changes
 from app.db import Database
 from app.errors import Conflict, NotFound
+from app.feedback.tables import Feedback
 from app.registry.tables import Alias, AliasMove, ModelName, Version
 from app.schemas import Paging
 
@@ -179,6 +180,7 @@ def delete_model(session: Session, *, model: str) -> None:
     aliases_of(session, model=model)
     session.execute(delete(Alias).filter_by(model=model))
     session.execute(delete(AliasMove).filter_by(model=model))
+    session.execute(delete(Feedback).filter_by(model=model))
     _remove(session, session.scalars(versions_of(model)).all())
 
 

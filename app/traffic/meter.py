@@ -1,5 +1,6 @@
 """Counting predictions for next to nothing: they are set aside, and summed hundreds at a time."""
 
+from collections.abc import Container
 from typing import ClassVar
 
 import numpy as np
@@ -49,15 +50,18 @@ class Meter:
         self._abstentions.append(rows)
         self.waiting.add(self)
 
-    def begin_series(self) -> None:
-        """A counter that first appears above zero shows no increase."""
-        ABSTENTIONS.values[self._version] += 0
-        CONFIDENCE.observe_all(self._version, np.empty(0))
-
     @classmethod
     def sum_up_all(cls) -> None:
         while cls.waiting:
             cls.waiting.pop()._sum_up()
+
+    @classmethod
+    def keep_only(cls, versions: Container[object]) -> None:
+        """Drop the series of deleted versions."""
+        cls.sum_up_all()
+        for series in (PREDICTIONS.values, ABSTENTIONS.values, CONFIDENCE.cells):
+            for labels in [labels for labels in series if labels[:2] not in versions]:
+                del series[labels]
 
     @classmethod
     def keep(cls, minute: VersionMinute, counts: Counts) -> None:
@@ -75,7 +79,10 @@ class Meter:
         self.keep(minute, Counts(sums, abstentions, self._warned))
         for code, rows in zip(*np.unique(best, return_counts=True), strict=True):
             PREDICTIONS.values[*self._version, self._classes[code]] += int(rows)
-        CONFIDENCE.observe_all(self._version, confidence)
+        buckets = np.searchsorted(CONFIDENCE.bounds, confidence)
+        counts = np.bincount(buckets, minlength=len(CONFIDENCE.bounds) + 1)
+        observed = np.append(counts, confidence.sum()) + CONFIDENCE.cells[self._version]
+        CONFIDENCE.cells[self._version] = observed.tolist()
         ABSTENTIONS.values[self._version] += abstentions
         self._clear()
 

@@ -13,7 +13,7 @@ from app.traffic.periods import Counts, VersionMinute
 
 SAVE_SECONDS = 2
 REST_SECONDS = 0.25  # between saves, however eagerly they are asked for
-PATIENCE_SECONDS = 1
+PATIENCE_SECONDS, LAST_SAVE_SECONDS = 1, 3
 
 log = logging.getLogger(__name__)
 
@@ -30,7 +30,7 @@ class Recorder:
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._wanted.wait(), SAVE_SECONDS)
             self._wanted.clear()
-            await self.save()
+            await self._save()
             await asyncio.sleep(REST_SECONDS)
 
     async def catch_up(self) -> None:
@@ -40,7 +40,11 @@ class Recorder:
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._saved.wait(), PATIENCE_SECONDS)
 
-    async def save(self) -> None:
+    async def stop(self) -> None:
+        with suppress(TimeoutError):  # a database that is away must not hold up the exit
+            await asyncio.wait_for(self._save(), LAST_SAVE_SECONDS)
+
+    async def _save(self) -> None:
         async with self._saving:
             saved, self._saved = self._saved, asyncio.Event()
             Meter.sum_up_all()

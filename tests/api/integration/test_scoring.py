@@ -154,6 +154,8 @@ def test_a_corpus_has_its_unlabelled_rows_scored(api, table_model, loans):
     )
     assert [row["input_label"] for row in rows_of(api, job)] == [row["label"] for row in rows]
     assert refused(api.post(path, json={"corpus": table_model["corpus"]}))["code"] == "no_rows"
+    ok(api.post(f"/v1/corpora/{corpus}/erase", json={"ids": ["k1"]}))
+    refused(api.get(f"/v1/jobs/{job['id']}/result"), 404)
 
 
 @pytest.mark.parametrize(
