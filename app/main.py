@@ -14,6 +14,7 @@ from app import openapi, problems
 from app.access.keyring import Keyring
 from app.access.routes import router as access
 from app.changes import Watcher
+from app.console import routes as console
 from app.corpora.routes import router as corpora
 from app.db import Database
 from app.feedback.routes import router as feedback
@@ -81,6 +82,7 @@ def create_app(settings: Settings) -> Gate:
     for router in ROUTERS:
         app.include_router(router)
     openapi.install(app)
+    console.install(app)
     return Gate(app)
 
 

@@ -1,0 +1,141 @@
+import { get, path, send } from "../api.js";
+import { bars } from "../charts/bars.js";
+import { button } from "../controls.js";
+import { fill, h } from "../dom.js";
+import { brief, moment, score, sentence } from "../format.js";
+import { refresh, to, versionPage } from "../navigation.js";
+import {
+  badge,
+  card,
+  columns,
+  empty,
+  facts,
+  failure,
+  heading,
+  link,
+  notes,
+  repeat,
+} from "../panels.js";
+import { can } from "../session.js";
+import { paged, table } from "../tables.js";
+
+const TONES = { running: "active", succeeded: "good", failed: "bad" };
+const KINDS = { train: "Training", importance: "Importance", score: "Scoring" };
+
+const isUnfinished = ({ status }) => status === "queued" || status === "running";
+const kindOf = ({ kind }) => KINDS[kind] ?? sentence(kind);
+const statusOf = ({ status }) => badge(status, TONES[status]);
+
+function duration({ started_at, finished_at }) {
+  if (!started_at || !finished_at) return "–";
+  const seconds = (Date.parse(finished_at) - Date.parse(started_at)) / 1000;
+  return seconds < 120 ? `${brief(seconds)} s` : `${brief(seconds / 60)} min`;
+}
+
+/** Keep `update` told of a job, for as long as it is unfinished and `element` is on the page. */
+function follow(element, job, update) {
+  if (!isUnfinished(job)) return element;
+  return repeat(element, 600, async () => {
+    job = await get(path`jobs/${job.id}`).catch(() => job); // a restart does not end a job
+    update(job);
+    return isUnfinished(job);
+  });
+}
+
+/** A job's progress, which gives way to its error or its outcome. */
+export function progress(job) {
+  const bar = h("progress", { "aria-label": "Progress" });
+  const stage = h("span", { role: "status" });
+  const cancel = can("write") && button("Cancel", () => send("POST", path`jobs/${job.id}/cancel`));
+  const place = h("div.stack", h("div.row.apart", stage, cancel), bar);
+  function update(job) {
+    bar.value = job.progress;
+    if (stage.textContent !== `${sentence(job.stage)}…`) fill(stage, `${sentence(job.stage)}…`);
+    if (job.status === "succeeded") fill(place, notes(job.warnings), outcome(job));
+    if (job.status === "failed") fill(place, failure({ message: job.error }));
+    if (job.status === "cancelled") fill(place, h("p", "The job was cancelled."));
+  }
+  update(job);
+  return follow(place, job, update);
+}
+
+export function jobs() {
+  const liveStatus = (job) => {
+    const place = h("span", statusOf(job));
+    return job.status === "running"
+      ? follow(place, job, (now) => isUnfinished(now) || refresh())
+      : place;
+  };
+  const list = (items) =>
+    card(
+      null,
+      null,
+      table(items, [
+        ["Job", (job) => link(to`jobs/${job.id}`, `${kindOf(job)} ${job.model}`), "name"],
+        ["Status", liveStatus],
+        ["Corpus", ({ corpus }) => corpus ?? "–"],
+        ["Version", ({ version }) => version ?? "–", "number"],
+        ["Took", duration, "number"],
+        ["Submitted", ({ created_at }) => moment(created_at), "number"],
+      ]),
+    );
+  return [
+    heading("Jobs", { about: "Training and other work that runs in the background." }),
+    paged(
+      (page) => get("jobs", page),
+      list,
+      empty(
+        "No jobs yet",
+        "Open a corpus to train a model on it.",
+        link(to`corpora`, "See the corpora"),
+      ),
+    ),
+  ];
+}
+
+export async function job(id) {
+  const found = await get(path`jobs/${id}`);
+  const details = [
+    [
+      "Corpus",
+      found.corpus && [
+        link(to`corpora/${found.corpus}`, found.corpus),
+        `, version ${found.corpus_version}`,
+      ],
+    ],
+    ["Submitted", `${moment(found.created_at)} by ${found.created_by}`],
+    ["Id", h("code", id)],
+  ];
+  return [
+    heading(`${kindOf(found)} ${found.model}`, {
+      above: [["Jobs", to`jobs`]],
+      about: isUnfinished(found) && "The job goes on if you leave this page.",
+    }),
+    card(null, null, progress(found)),
+    card(null, null, facts(details.filter(([, value]) => value))),
+  ];
+}
+
+function outcome(job) {
+  if (job.kind === "importance") return importanceBars(job.result);
+  return h(
+    "div.row.apart",
+    h("p", `Version ${job.version} is ready. It took ${duration(job)}.`),
+    h("a.button.primary", { href: versionPage(job) }, "Read the report"),
+  );
+}
+
+function importanceBars(result) {
+  const chart = (title, entries) => {
+    const bar = ({ column, term, log_loss_increase: value }) => ({
+      name: term ?? column,
+      value,
+      text: score(value),
+    });
+    return (
+      entries.length > 0 &&
+      h("div.stack", h("h3", `Rise in log loss, by ${title}`), bars(entries.map(bar)))
+    );
+  };
+  return columns(chart("column", result.columns), chart("word", result.terms));
+}

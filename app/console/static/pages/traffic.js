@@ -1,0 +1,2 @@
+export const traffic = () => null,
+  service = () => null;

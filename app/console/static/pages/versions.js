@@ -1,0 +1,153 @@
+// A model's versions: comparing them, promoting one and rolling back.
+
+import { corpusNames, get, path, send } from "../api.js";
+import { confirmed, field, form, select, submit } from "../controls.js";
+import { fill, h } from "../dom.js";
+import { algorithm, count, moment, percent, plural, score, signed } from "../format.js";
+import { refresh, versionPage } from "../navigation.js";
+import { announce, badge, card, later, link } from "../panels.js";
+import { can } from "../session.js";
+import { paged, table } from "../tables.js";
+
+const production = (name) => path`models/${name}/aliases/production`;
+
+export const SCORES = [
+  ["Accuracy", (row) => percent((row.scores ?? row).accuracy), "number"],
+  ["Macro F1", (row) => score((row.scores ?? row).macro_f1), "number"],
+  ["Log loss", (row) => score((row.scores ?? row).log_loss), "number"],
+];
+
+export const aliasBadges = ({ aliases }, number) =>
+  Object.entries(aliases)
+    .filter(([, version]) => version === number)
+    .map(([alias]) => badge(alias, alias === "production" ? "good" : "plain"));
+
+export const versionOptions = ({ versions, aliases }) =>
+  versions
+    .toReversed()
+    .map(({ version, ...rest }) => [
+      version,
+      `${version} · ${algorithm(rest.algorithm)}${version === aliases.production ? " · production" : ""}`,
+    ]);
+
+function moved({ version }) {
+  announce(`Version ${version} is now in production.`);
+  refresh();
+}
+
+export const promotion = ({ name, aliases }, version) =>
+  can("write") &&
+  version !== aliases.production &&
+  confirmed("Promote", {
+    question: `Put version ${version} in production?`,
+    consequence: `It takes over from version ${aliases.production} at once. You can roll back.`,
+    act: () => send("PUT", production(name), { version }).then(moved),
+  });
+
+export function versions(model) {
+  const list = table(model.versions.toReversed(), [
+    [
+      "Version",
+      (row) =>
+        h(
+          "div.row",
+          link(versionPage(row), `Version ${row.version}`),
+          aliasBadges(model, row.version),
+        ),
+      "name",
+    ],
+    ["Method", (row) => algorithm(row.algorithm)],
+    ...SCORES,
+    ["Trained", ({ created_at }) => moment(created_at), "number"],
+    can("write") && ["", ({ version }) => promotion(model, version), "number"],
+  ]);
+  return [
+    card(null, null, list),
+    model.versions.length > 1 && later(() => comparison(model)),
+    history(model),
+  ];
+}
+
+function history({ name }) {
+  const rollBack = () =>
+    confirmed("Roll back", {
+      question: "Undo the last promotion?",
+      consequence: "The version that was in production before it takes over at once.",
+      act: () => send("POST", `${production(name)}/rollback`).then(moved),
+    });
+  const change = ({ action, version, previous_version: previous }) =>
+    action === "rollback"
+      ? `Rolled back from version ${previous} to ${version}`
+      : previous
+        ? `Promoted version ${version} over ${previous}`
+        : `Began with version ${version}`;
+  const list = (moves) => [
+    table(moves, [
+      ["Change", change],
+      ["By", ({ actor }) => actor],
+      ["When", ({ at }) => moment(at), "number"],
+    ]),
+    can("write") && moves.some((move) => move.previous_version) && h("div", rollBack()),
+  ];
+  return card(
+    "Production history",
+    null,
+    paged((page) => get(`${production(name)}/history`, page), list, null, 10),
+  );
+}
+
+async function comparison(model) {
+  const result = h("div.stack", { role: "status" });
+  const options = versionOptions(model);
+  const [challenger] = options.find(([version]) => version !== model.aliases.production);
+  const compare = async (values) => {
+    fill(result);
+    const body = {
+      versions: values.getAll("versions").map(Number),
+      corpus: values.get("corpus") || undefined,
+    };
+    fill(result, verdict(await send("POST", path`models/${model.name}/compare`, body)));
+  };
+  const fields = h(
+    "div.fields",
+    field("First version", select(options, model.aliases.production, { name: "versions" })),
+    field("Second version", select(options, challenger, { name: "versions" })),
+    field(
+      "Judged on",
+      select([["", "Their held-out rows"], ...(await corpusNames())], "", { name: "corpus" }),
+    ),
+  );
+  return card(
+    "Compare two versions",
+    "Both answer the same rows, which neither was fitted to.",
+    form(compare, fields, submit("Compare", "plain")),
+    result,
+  );
+}
+
+function verdict({ rows, versions, difference, better }) {
+  const [first, second] = versions.map(({ version }) => version);
+  const points = (share) => signed(share * 100);
+  const { estimate, interval } = difference.accuracy;
+  return [
+    h(
+      "p.lead",
+      h(
+        "strong",
+        better ? `Version ${better} is more accurate. ` : "Neither is clearly more accurate. ",
+      ),
+      `On ${plural(rows, "row")}, version ${second} differs from version ${first} by ${points(estimate)} points`,
+      interval ? ` (95% interval ${interval.map(points).join(" to ")}).` : ".",
+    ),
+    table(versions, [
+      ["Version", ({ version }) => version],
+      ...SCORES,
+      [
+        "Rows only it gets right",
+        (row) =>
+          count(row === versions[0] ? difference.only_first_right : difference.only_second_right),
+        "number",
+      ],
+    ]),
+  ];
+}
