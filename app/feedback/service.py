@@ -66,23 +66,24 @@ def count_pending(session: Session, *, model: str) -> int:
     return session.scalar(select(func.count()).where(Feedback.model == model, IS_PENDING)) or 0
 
 
+def figures_by_version(window: WindowName | None) -> Select[*tuple[Any, ...]]:
+    figures = select(
+        Feedback.model,
+        Feedback.version,
+        func.count().label("rows"),
+        func.sum(cast(Feedback.is_right, Integer)).label("correct"),
+        func.avg(Feedback.log_loss).label("log_loss"),
+        func.avg(Feedback.confidence).label("mean_confidence"),
+    ).group_by(Feedback.model, Feedback.version)
+    return (
+        figures.where(Feedback.created_at >= WINDOWS[window].first_start()) if window else figures
+    )
+
+
 def accuracy_by_version(
     session: Session, *, model: str, window: WindowName | None
 ) -> list[dict[str, Any]]:
-    figures = (
-        select(
-            Feedback.version,
-            func.count().label("rows"),
-            func.sum(cast(Feedback.is_right, Integer)).label("correct"),
-            func.avg(Feedback.log_loss).label("log_loss"),
-            func.avg(Feedback.confidence).label("mean_confidence"),
-        )
-        .filter_by(model=model)
-        .group_by(Feedback.version)
-    )
-    if window:
-        figures = figures.where(Feedback.created_at >= WINDOWS[window].starts()[0])
-    found = figures.subquery()
+    found = figures_by_version(window).where(Feedback.model == model).subquery()
     judged = and_(Version.model == model, Version.number == found.c.version)
     query = select(found, Version.scores).outerjoin(Version, judged).order_by(found.c.version)
     return [

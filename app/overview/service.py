@@ -12,33 +12,34 @@ from sqlalchemy.orm import Session, undefer
 
 from app.corpora.tables import Corpus
 from app.db import Database, now
-from app.feedback.service import accuracy_by_version
+from app.feedback.service import figures_by_version
 from app.jobs.schemas import Status
 from app.jobs.tables import Heartbeat, Job
 from app.overview.schemas import AliasedVersion, Durations, Jobs, State
 from app.registry.tables import Alias, Version
 from app.traffic.periods import WINDOWS, WindowName
-from app.traffic.service import drift_of
+from app.traffic.schemas import DriftStatus, Signal
+from app.traffic.service import WIDENING, drift_of
 from app.traffic.tables import Period
 
-# A reading that takes longer is kept, for so long that reading takes a small share of the time.
-CHEAP_SECONDS, KEPT_TIMES, LONGEST_KEPT_SECONDS = 0.02, 50, 30
+# Feedback that takes longer to add up is not added up again for many times as long.
+CHEAP_SECONDS, KEPT_TIMES, LONGEST_KEPT_SECONDS = 0.1, 50, 60
+
+Numbered = tuple[str, int]
 
 
 class Overview:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._turn = threading.Lock()
-        self._aliases: list[AliasedVersion] = []
-        self._kept_until = 0.0
+        # By version and by its traffic in each window: drift changes only when that does.
+        self._drift: dict[tuple[object, ...], tuple[DriftStatus, list[Signal]]] = {}
+        self._feedback: dict[Numbered, tuple[int, float]] = {}
+        self._feedback_kept_until = 0.0
 
     def read(self) -> State:
         with self._turn, self._database.read() as session:
-            if (started := time.monotonic()) > self._kept_until:
-                self._aliases = list(_aliases(session))
-                took = time.monotonic() - started
-                if took > CHEAP_SECONDS:
-                    self._kept_until = started + min(KEPT_TIMES * took, LONGEST_KEPT_SECONDS)
+            self._read_feedback(session)
             models, versions = session.execute(
                 select(func.count(Version.model.distinct()), func.count())
             ).one()
@@ -48,8 +49,50 @@ class Overview:
                 models=models,
                 versions=versions,
                 jobs=_jobs(session),
-                aliases=self._aliases,
+                aliases=list(self._aliases(session)),
             )
+
+    def _read_feedback(self, session: Session) -> None:
+        if (started := time.monotonic()) > self._feedback_kept_until:
+            self._feedback = {
+                (row.model, row.version): (row.rows, row.correct / row.rows)
+                for row in session.execute(figures_by_version("30d"))
+            }
+            if (took := time.monotonic() - started) > CHEAP_SECONDS:
+                self._feedback_kept_until = started + min(KEPT_TIMES * took, LONGEST_KEPT_SECONDS)
+
+    def _aliases(self, session: Session) -> Iterator[AliasedVersion]:
+        traffic = [_predictions(session, window) for window in WIDENING]
+        known, self._drift = self._drift, {}
+        aliased = select(Alias.name, Version.model, Version.number, Version.scores)
+        aliased = aliased.join_from(Alias, Version).order_by(Alias.model, Alias.name)
+        for alias, model, number, scores in session.execute(aliased).all():
+            hour, day, week = (counts.get((model, number), 0) for counts in traffic)
+            key = model, number, hour, day, week
+            if key not in known:
+                known[key] = _drift(session, model, number) if week else ("too_few", [])
+            status, signals = self._drift[key] = known[key]
+            rows, accuracy = self._feedback.get((model, number), (0, None))
+            yield AliasedVersion(
+                model=model,
+                alias=alias,
+                version=number,
+                scores=scores,
+                predictions_last_hour=hour,
+                predictions_last_day=day,
+                drift=status,
+                drifted=[each.column or each.signal for each in signals if each.drifted],
+                signals=signals,
+                feedback_rows=rows,
+                live_accuracy=accuracy,
+            )
+
+
+def _drift(session: Session, model: str, number: int) -> tuple[DriftStatus, list[Signal]]:
+    needed = undefer(Version.classes), undefer(Version.reference)
+    version = session.get(Version, (model, number), options=needed)
+    found = drift_of(session, version, None) if version else {"status": "too_few", "signals": []}
+    return found["status"], [Signal(**signal | {"bins": []}) for signal in found["signals"]]
 
 
 def _jobs(session: Session) -> Jobs:
@@ -79,32 +122,7 @@ def _jobs(session: Session) -> Jobs:
     )
 
 
-def _aliases(session: Session) -> Iterator[AliasedVersion]:
-    hour, day, week = (_predictions(session, window) for window in ("1h", "24h", "7d"))
-    aliased = select(Alias.name, Version).join_from(Alias, Version)
-    aliased = aliased.options(undefer(Version.classes), undefer(Version.reference))
-    for alias, version in session.execute(aliased.order_by(Alias.model, Alias.name)).all():
-        key = version.model, version.number
-        drift = drift_of(session, version, None) if key in week else {}
-        signals = drift.get("signals", [])
-        judged = accuracy_by_version(session, model=version.model, window="30d")
-        live = next((each for each in judged if each["version"] == version.number), {})
-        yield AliasedVersion(
-            model=version.model,
-            alias=alias,
-            version=version.number,
-            scores=version.scores,
-            predictions_last_hour=hour.get(key, 0),
-            predictions_last_day=day.get(key, 0),
-            drift=drift.get("status", "too_few"),
-            drifted=[each["column"] or each["signal"] for each in signals if each["drifted"]],
-            signals=signals,
-            feedback_rows=live.get("rows", 0),
-            live_accuracy=live.get("accuracy"),
-        )
-
-
-def _predictions(session: Session, window: WindowName) -> dict[tuple[str, int], int]:
+def _predictions(session: Session, window: WindowName) -> dict[Numbered, int]:
     totals = select(Period.model, Period.version, func.sum(Period.predictions))
     totals = totals.where(WINDOWS[window].holds()).group_by(Period.model, Period.version)
     return {(model, number): int(rows) for model, number, rows in session.execute(totals)}

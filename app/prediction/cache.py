@@ -3,8 +3,9 @@
 import asyncio
 import logging
 from collections import OrderedDict
-from collections.abc import Awaitable
+from collections.abc import Coroutine
 from concurrent.futures import ThreadPoolExecutor
+from typing import Any
 
 import numpy as np
 
@@ -68,7 +69,7 @@ class ModelCache:
                 return await self.get(model, reference)
             raise
 
-    def named(self, model: str, reference: int | str | None) -> Awaitable[Served]:
+    def named(self, model: str, reference: int | str | None) -> Coroutine[Any, Any, Served]:
         """A version as callers name it: digits are its number, and nothing means production."""
         if isinstance(reference, str) and reference.isdecimal() and len(reference) <= 100:
             reference = int(reference)

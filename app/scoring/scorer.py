@@ -16,7 +16,7 @@ from models.arrays import Booleans, Floats, Integers
 from models.model import Model
 
 # A slice ends at whichever comes first.
-SLICE_NUMBERS, SLICE_BYTES = 500_000, 1 << 20
+SLICE_NUMBERS, SLICE_BYTES = 150_000, 1 << 20
 
 
 class Scorer:
@@ -60,7 +60,7 @@ class Scorer:
 
     def _without_oversized(self, frame: pl.DataFrame) -> tuple[pl.DataFrame, dict[int, str]]:
         """And the faults so far: those, and the reader's."""
-        faults = {}
+        faults: dict[int, str] = {}
         for column, key in self._inputs.items():
             lengths = frame[key].str.len_chars()
             if rows := (lengths > self._longest).arg_true().to_list():

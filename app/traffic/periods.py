@@ -30,11 +30,14 @@ class Window:
     steps: int
 
     def starts(self) -> list[datetime]:
-        newest = period_start(now(), self.step)
-        return [newest - timedelta(seconds=self.step * ago) for ago in reversed(range(self.steps))]
+        first = self.first_start()
+        return [first + timedelta(seconds=self.step * later) for later in range(self.steps)]
+
+    def first_start(self) -> datetime:
+        return period_start(now(), self.step) - timedelta(seconds=self.step * (self.steps - 1))
 
     def holds(self) -> ColumnElement[bool]:
-        return and_(Period.seconds == self.step, Period.start >= self.starts()[0])
+        return and_(Period.seconds == self.step, Period.start >= self.first_start())
 
 
 WINDOWS: dict[WindowName, Window] = {

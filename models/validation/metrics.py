@@ -107,7 +107,7 @@ def share_interval(hits: Floats, units: Integers) -> list[float]:
     """Wilson's interval, for as many independent rows as these are worth."""
     share, error = float(hits.mean()), standard_error(hits, units)
     size = share * (1 - share) / error**2 if error else np.count_nonzero(np.bincount(units))
-    return wilson_interval(share, min(size, len(hits)))
+    return wilson_interval(share, float(min(size, len(hits))))
 
 
 def wilson_interval(share: float, size: float) -> list[float]:

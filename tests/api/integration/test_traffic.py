@@ -52,7 +52,7 @@ def test_traffic_and_metrics_agree_with_the_replies(api, tickets):
     assert (
         metric("validation_accuracy", alias="production") == first["result"]["scores"]["accuracy"]
     )
-    eventually(lambda: aliased(api, first)[0]["predictions_last_hour"] == 1500)
+    assert aliased(api, first)[0]["predictions_last_hour"] == 1500
     ok(api.delete(f"/v1/models/{first['model']}"), 204)
     eventually(lambda: first["model"] not in api.get("/metrics").text)
 
@@ -70,7 +70,7 @@ def test_a_table_drifts_in_the_column_that_moved(api, loans):
     report = send(300, ["EU", "Mars"])
     assert (report["status"], report["window"], drifted(report)) == ("drifted", "1h", {"region"})
     assert report["signals"][-1]["bins"][-1]["current"] == pytest.approx(0.25, abs=0.05)
-    eventually(lambda: aliased(api, job)[0]["drifted"] == ["region"])
+    assert aliased(api, job)[0]["drifted"] == ["region"]
     assert measured(api, "sortal_drift_ratio", model=job["model"], signal="column") > 1
 
 
