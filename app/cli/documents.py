@@ -1,15 +1,25 @@
-"""The inputs of `sortal predict`: its arguments, or the lines of a file or of standard input."""
+"""The inputs to classify: a command's arguments, or the lines of a file or of standard input."""
 
 import io
 import json
 import os
 import sys
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
+
+from typer import Argument, Option
 
 from app.cli.errors import MISUSE, fail
 from app.cli.options import STANDARD_STREAM
 from app.errors import SortalError
+
+Documents = Annotated[
+    list[str] | None,
+    Argument(help="Texts, or rows as JSON objects. By default, the lines of standard input."),
+]
+OnlyText = Annotated[
+    bool, Option("--text", help="Take each input as text, even if it is JSON or a file's name.")
+]
 
 LINE_SUFFIXES = {"", ".txt", ".text", ".jsonl", ".ndjson"}
 

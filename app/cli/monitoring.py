@@ -1,13 +1,15 @@
 """Commands that show how a model does in use."""
 
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
-from typer import Argument, Option
+from typer import Option
 
 from app.cli import output
-from app.cli.documents import find_inputs
+from app.cli.documents import Documents, OnlyText, find_inputs, is_table
+from app.cli.errors import MISUSE, fail
 from app.cli.options import PRODUCTION, AsJson, ModelName, Version
 from app.cli.output import counted, percent, table
 from app.cli.remote import connect
@@ -18,19 +20,18 @@ commands = typer.Typer()
 @commands.command()
 def feedback(
     model: ModelName,
-    documents: Annotated[
-        list[str] | None,
-        Argument(help="Texts, or rows as JSON objects. By default, the lines of standard input."),
-    ] = None,
+    documents: Documents = None,
     *,
     label: Annotated[str, Option(help="Their true label.")],
+    file: Annotated[Path | None, Option("--file", "-f", help="One document a line.")] = None,
     version: Version = PRODUCTION,
-    only_text: Annotated[bool, Option("--text", help="Take each input as text.")] = False,
+    only_text: OnlyText = False,
     as_json: AsJson = False,
 ) -> None:
     """Give the true label of documents, for live accuracy."""
-    inputs = find_inputs(documents or [], None, only_text=only_text)
-    inputs = [each for each in inputs if each]
+    if file and is_table(file) and not only_text:
+        fail("Give a file of lines (.txt or .jsonl). `sortal corpora append` takes tables.", MISUSE)
+    inputs = [each for each in find_inputs(documents or [], file, only_text=only_text) if each]
     receipt = connect().feedback(model, inputs, [label] * len(inputs), version=version)
     output.warn(receipt["warnings"])
     stored = f"Stored {counted(receipt['rows'], 'input')}"

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
-from typer import Argument, Option
+from typer import Option
 
 from app.cli import output
-from app.cli.documents import find_inputs, is_table
+from app.cli.documents import Documents, OnlyText, find_inputs, is_table
 from app.cli.errors import MISUSE, fail
 from app.cli.options import (
     PRODUCTION,
@@ -40,10 +40,7 @@ commands = typer.Typer()
 @commands.command()
 def predict(
     model: ModelName,
-    documents: Annotated[
-        list[str] | None,
-        Argument(help="Texts, or rows as JSON objects. By default, the lines of standard input."),
-    ] = None,
+    documents: Documents = None,
     file: Annotated[
         Path | None,
         Option("--file", "-f", help="Lines (.txt, .jsonl), or a table to pass to `sortal score`."),
@@ -52,9 +49,7 @@ def predict(
     top: Annotated[int | None, Option(min=1, help="Only this many classes.")] = None,
     min_confidence: MinConfidence = None,
     explain: Annotated[bool, Option("--explain", help="Show what decided each answer.")] = False,
-    only_text: Annotated[
-        bool, Option("--text", help="Take each input as text, even if it is JSON or a file's name.")
-    ] = False,
+    only_text: OnlyText = False,
     as_json: AsJson = False,
 ) -> None:
     """Print the posteriors of documents or rows."""
