@@ -6,7 +6,7 @@ from pathlib import Path
 from sqlalchemy import select
 
 from app import changes
-from app.access import service
+from app.access import passes, service
 from app.access.tables import ApiKey
 from app.db import Database
 from app.errors import SortalError
@@ -34,6 +34,25 @@ def ensure_admin_key(database: Database, settings: Settings) -> str:
         if stored is None:
             service.add_key(session, secret=secret, name="first", scopes=["admin"], actor="sortal")
     return f"The admin key is in {path}"
+
+
+def sign_in_link(database: Database, settings: Settings, url: str) -> str | None:
+    """A link that signs a browser in once, if this machine holds an admin key.
+
+    Its token is in the fragment, which browsers do not send, so no proxy can log it.
+    """
+    with database.write() as session:
+        if settings.api_key is not None:
+            secret = settings.api_key.get_secret_value().strip().encode()
+            key_id, hashed = passes.CONFIGURED, service.digest(secret)
+        else:
+            path = key_file(settings)
+            hashed = service.digest(path.read_bytes().strip() if path.exists() else b"")
+            if not (key := session.scalar(service.active_keys().filter_by(sha256=hashed))):
+                return None
+            key_id = key.id
+        token = passes.issue(session, "link", key_id=key_id, key_sha256=hashed)
+    return f"{url}{settings.root_path.rstrip('/')}/#sign-in={token}"
 
 
 def _keep(secret: str, path: Path) -> None:

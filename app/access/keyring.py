@@ -2,13 +2,16 @@
 
 import time
 from collections.abc import Iterable, Mapping
+from datetime import datetime
 from typing import Annotated, NamedTuple, cast
 
 from fastapi import Depends, Request
 from sqlalchemy.orm import Session
 
+from app.access import cookies, passes
 from app.access.service import KEY_PREFIX, active_keys, digest
 from app.changes import Watcher
+from app.db import now
 from app.errors import Unauthorized, Unavailable
 from app.settings import Settings
 
@@ -18,6 +21,8 @@ INCLUDED = {"write": {"read"}, "admin": {"predict", "read", "write"}}
 class Caller(NamedTuple):
     name: str  # as it appears in records of who did what
     scopes: frozenset[str]
+    key_id: str
+    key_sha256: str
 
 
 class Keyring:
@@ -25,22 +30,39 @@ class Keyring:
         self._grace_seconds = settings.key_check_grace_seconds
         self._stored: dict[str, Caller] = {}
         self._configured: dict[str, Caller] = {}
+        self._sessions: dict[str, datetime] = {}
         if settings.api_key is not None:
-            secret = settings.api_key.get_secret_value().strip().encode()
-            self._configured[digest(secret)] = _caller("SORTAL_API_KEY", ["admin"])
+            hashed = digest(settings.api_key.get_secret_value().strip().encode())
+            self._configured[hashed] = _caller(
+                "SORTAL_API_KEY", ["admin"], passes.CONFIGURED, hashed
+            )
 
     def read(self, session: Session) -> None:
         keys = session.scalars(active_keys())
-        self._stored = {key.sha256: _caller(f"{key.name} ({key.id})", key.scopes) for key in keys}
+        self._stored = {
+            key.sha256: _caller(f"{key.name} ({key.id})", key.scopes, key.id, key.sha256)
+            for key in keys
+        }
+        self._sessions = passes.sessions(session)
 
     def is_fresh(self, watcher: Watcher) -> bool:
         return time.monotonic() - watcher.checked_at < self._grace_seconds
 
-    async def identify(self, headers: Mapping[bytes, bytes], watcher: Watcher) -> Caller:
+    async def identify(
+        self, method: str, headers: Mapping[bytes, bytes], watcher: Watcher
+    ) -> Caller:
         scheme, _, secret = headers.get(b"authorization", b"").partition(b" ")
         secret = secret.strip()
-        if scheme.lower() != b"bearer" or not secret:
+        if scheme.lower() == b"bearer" and secret:
+            return await self.holder(secret, watcher)
+        if (token := cookies.token_in(headers)) is None:
             raise Unauthorized("missing_key", "Send a key, as 'Authorization: Bearer KEY'.")
+        cookies.refuse_other_sites(method, headers)
+        if caller := await self.in_session(token, watcher):
+            return caller
+        raise Unauthorized("session_ended", "This session has ended. Sign in again.")
+
+    async def holder(self, secret: bytes, watcher: Watcher) -> Caller:
         # Looking up hashes takes a time that says nothing about the keys.
         hashed = digest(secret)
         if caller := self._configured.get(hashed):
@@ -53,6 +75,24 @@ class Keyring:
             return caller
         raise Unauthorized("invalid_key", "This key is unknown or revoked. Ask an admin for one.")
 
+    async def in_session(self, token: bytes, watcher: Watcher) -> Caller | None:
+        def look() -> Caller | None:
+            caller = self.named_in(token)
+            ends = caller and self._sessions.get(passes.stamp(token, caller.key_sha256))
+            return caller if ends and ends > now() else None
+
+        if watcher.behind or look() is None:
+            await watcher.catch_up()  # it may have begun or ended a moment ago, elsewhere
+        if not self.is_fresh(watcher):
+            raise cannot_check_keys()
+        return look()
+
+    def named_in(self, token: bytes) -> Caller | None:
+        """Whose pass a token claims to be."""
+        key_id = passes.key_id_in(token)
+        callers = (*self._configured.values(), *self._stored.values())
+        return next((caller for caller in callers if caller.key_id == key_id), None)
+
 
 def cannot_check_keys() -> Unavailable:
     return Unavailable(
@@ -62,8 +102,9 @@ def cannot_check_keys() -> Unavailable:
     )
 
 
-def _caller(name: str, scopes: Iterable[str]) -> Caller:
-    return Caller(name, frozenset(scopes).union(*(INCLUDED.get(scope, ()) for scope in scopes)))
+def _caller(name: str, scopes: Iterable[str], key_id: str, key_sha256: str) -> Caller:
+    granted = frozenset(scopes).union(*(INCLUDED.get(scope, ()) for scope in scopes))
+    return Caller(name, granted, key_id, key_sha256)
 
 
 async def _actor(request: Request) -> str:

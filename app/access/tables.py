@@ -19,6 +19,16 @@ class ApiKey(Base):
     revoked_by: Mapped[str | None]
 
 
+class Pass(Base):
+    """A browser's session, or a link that starts one."""
+
+    __tablename__ = "passes"
+
+    sha256: Mapped[str] = mapped_column(primary_key=True)
+    purpose: Mapped[str]
+    expires_at: Mapped[datetime]
+
+
 class AuditRecord(Base):
     """A request that changed something."""
 

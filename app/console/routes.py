@@ -9,6 +9,7 @@ from fastapi.staticfiles import StaticFiles
 from starlette.responses import Response
 from starlette.types import Scope
 
+from app.console import sessions
 from app.gate.policy import policy
 
 FOLDER = Path(__file__).parent
@@ -40,4 +41,5 @@ def install(app: FastAPI) -> None:
     async def page(request: Request) -> HTMLResponse:
         return HTMLResponse(template.substitute(root=request.scope["root_path"]), headers=HEADERS)
 
+    app.include_router(sessions.router)
     app.mount("/static", policy("open")(Assets(directory=FOLDER / "static")))

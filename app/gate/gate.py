@@ -103,7 +103,9 @@ class Gate:
             raise overloaded("as many requests as SORTAL_MAX_OPEN_REQUESTS allows")
         if self._watcher.behind:
             await self._watcher.wait_for(self._watcher.behind)
-        scope["user"] = caller = await self._keyring.identify(headers, self._watcher)
+        scope["user"] = caller = await self._keyring.identify(
+            scope["method"], headers, self._watcher
+        )
         if rule is None:
             raise self._no_route(scope["path"].removeprefix(self._prefix))
         if rule.policy.scope not in caller.scopes:

@@ -13,7 +13,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from sqlalchemy.exc import SQLAlchemyError
 
 from app import logs, migrate
-from app.access.first_key import ensure_admin_key
+from app.access.first_key import ensure_admin_key, sign_in_link
 from app.db import Database
 from app.errors import SortalError
 from app.failures import database_cause
@@ -34,6 +34,9 @@ def serve(
         os.environ[WORKERS_VARIABLE] = str(workers)
         url = _url(listener)
         notice = ensure_admin_key(database, settings)
+        # Anything but a terminal may be a log.
+        if sys.stdout.isatty() and (link := sign_in_link(database, settings, url)):
+            notice += f"\nOpen the console with this link, which signs you in once:\n\n  {link}\n"
         children = [_supervise(stack, "runner", "app.jobs.runner")] if runner else []
         print(f"Sortal is starting at {url}; its API is described at {url}/docs\n{notice}")
         sys.stdout.flush()
