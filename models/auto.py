@@ -20,7 +20,9 @@ from models.validation.contest import Contender, Entry
 
 # Character n-grams are four features a character. They pay for that in short or few documents.
 SHORT_DOCUMENT, SMALL_TEXT, LARGE_TEXT = 300, 2_000_000, 50_000_000  # in characters
-SMALL_TABLE, LARGE_TABLE = 100_000, 2_000_000  # in cells
+SMALL_TABLE = 100_000  # cells
+HEAVY_TABLE = 500_000  # cells times the trees in a round of boosting
+MANY_ROWS = 10_000
 FOLDS_WHEN_LARGE = 5
 FOREST_TREES = 100
 
@@ -49,6 +51,12 @@ class QuickBayes(NaiveBayes):
         return []
 
 
+class QuickBoosting(Boosting):
+    def further(self, sample: Sample, steps: Sequence[Step]) -> list[Step]:
+        """On few rows, later rounds only sharpen the posteriors, which the blend does for free."""
+        return super().further(sample, steps) if sample.features.size >= MANY_ROWS else []
+
+
 def plan(dataset: Dataset, spec: TrainingSpec) -> Plan:
     table = dataset.table
     sizes = {c.name: sum(map(len, table.values[c.name])) for c in table.columns if c.kind == "text"}
@@ -62,9 +70,10 @@ def plan(dataset: Dataset, spec: TrainingSpec) -> Plan:
     if cells:
         methods |= _for_table(cells)
 
+    trees = 1 if len(dataset.classes) == 2 else len(dataset.classes)
     validation = spec.validation.model_copy(update={"method": validation_method(spec)})
     if "folds" not in spec.validation.model_fields_set and (
-        characters > SMALL_TEXT or cells > LARGE_TABLE
+        characters > SMALL_TEXT or cells * trees > HEAVY_TABLE
     ):
         validation = validation.model_copy(update={"folds": FOLDS_WHEN_LARGE})
     if validation.method == "none":  # nothing can be compared, so the safest method serves
@@ -116,8 +125,8 @@ def _for_text(blocks: list[Analyser]) -> dict[str, Learner[Any]]:
 def _for_table(cells: int) -> dict[str, Learner[Any]]:
     methods: dict[str, Learner[Any]] = {}
     if boosting.is_available():
-        methods["boosting"] = Boosting(BoostingParams())
-        methods["shallow_boosting"] = Boosting(BoostingParams(leaves=5, learning_rate=0.3))
+        methods["boosting"] = QuickBoosting(BoostingParams())
+        methods["shallow_boosting"] = QuickBoosting(BoostingParams(leaves=5, learning_rate=0.3))
     if cells <= SMALL_TABLE or not methods:  # with many rows, a forest adds nothing to boosting
         methods["forest"] = Forest(ForestParams(trees=FOREST_TREES))
     return {name: Viewed(learner, View(blocks=())) for name, learner in methods.items()}

@@ -66,7 +66,7 @@ def _effects(model: Model) -> tuple[Effects, dict[tuple[int, int], str]]:
         np.concatenate([part.features for part, _ in parts]), return_inverse=True
     )
     shares = [
-        weight * part.sizes / np.maximum(part.sizes.sum(axis=0), 1e-300) for part, weight in parts
+        weight * part.sizes / np.maximum(part.sizes.sum(axis=0), 1e-30) for part, weight in parts
     ]
     sizes, signs = np.zeros((2, len(features), len(model.classes)))
     np.add.at(sizes, places, np.concatenate(shares))
