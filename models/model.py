@@ -63,13 +63,13 @@ class Model:
 
     def class_sets(self, probabilities: Floats, coverage: float) -> Booleans:
         """For each row, classes among which the true one lies with probability `coverage`."""
-        if not len(self.conformity):
+        if not (rows := len(self.conformity)):
             raise LearningError(
                 "not_validated",
                 "coverage needs held-out predictions, and this version was trained with "
                 "validation 'none'. Train it again with validation.",
             )
-        allowed_misses = int((1 - coverage) * (len(self.conformity) + 1) + 1e-9)
+        allowed_misses = min(int((1 - coverage) * (rows + 1) + 1e-9), rows)
         threshold = self.conformity[allowed_misses - 1] if allowed_misses else 0.0
         # The tolerance keeps a tree's equal posteriors together, though stored in single precision.
         sets = probabilities >= threshold * (1 - 1e-6)

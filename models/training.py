@@ -71,7 +71,9 @@ class _Training:
         self.material = Material(dataset, spec, source)
         self.warnings += cautions.about_data(dataset, self.material.fingerprints)
         self.fitted, self.sample = self.material.fit(np.arange(dataset.table.size))
-        self.priors = self.plan.contenders[0].entries[0].learner.priors(self.sample)
+        self.entries = [entry for rivals in self.plan.contenders for entry in rivals.entries]
+        for entry in self.entries:
+            entry.priors = entry.learner.priors(self.sample)
         self.splits: list[Split] = []
         self.fits: dict[Choice, Fit] = {}
 
@@ -81,15 +83,15 @@ class _Training:
         tuned = self._tune()
         self.progress(0.8, "calibrating")
         rule, calibrates = self.plan.validation.rule, self.spec.calibration == "auto"
-        verdict = decide(self.plan.contenders, tuned, self.priors, rule, calibrates)
+        verdict = decide(self.plan.contenders, tuned, rule, calibrates)
         return self._finish(verdict.decision, (tuned, verdict))
 
     def _untuned(self) -> Decision:
-        entry = self.plan.contenders[0].entries[0]
+        entry = self.entries[0]
         values = entry.values or [entry.learner.untuned(self.sample)]
         entry.steps = entry.learner.path(self.sample, values)
         index = next(i for i, step in enumerate(entry.steps) if step.selectable)
-        return Decision([Choice(entry, index)], None, self.priors)
+        return Decision([Choice(entry, index)])
 
     def _tune(self) -> tuning.Tuned:
         asked, contenders = self.plan.validation, self.plan.contenders
@@ -99,7 +101,7 @@ class _Training:
             )
         self.warnings += cautions.about_splits(self.dataset, asked, self.splits)
         self.progress(0.05, "choosing candidates")
-        for entry in (entry for contender in contenders for entry in contender.entries):
+        for entry in self.entries:
             entry.steps = entry.learner.path(self.sample, entry.values)
         tick = stage(self.progress, "validating", 0.1, 0.8)
         if asked.method != "oob":
@@ -185,9 +187,7 @@ class _Training:
                 so_far["cp_table"], decision.choices[0], tuned.held
             )
         if self.spec.algorithm == "auto":
-            figures["leaderboard"] = report.leaderboard(
-                contenders, tuned, verdict, self.priors, asked.rule
-            )
+            figures["leaderboard"] = report.leaderboard(contenders, tuned, verdict, asked.rule)
         if asked.learning_curve:
             tick = stage(self.progress, "drawing the learning curve", 0.95, 0.99)
             figures["learning_curve"] = learning_curve(self.material, self.splits, decision, tick)

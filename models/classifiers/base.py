@@ -76,6 +76,10 @@ class Learner(ABC, Generic[Params]):
     def check(self, *, columns: Sequence[Column], classes: Sequence[str], text: TextSpec) -> None:
         """Raise LearningError if a setting does not apply. Runs before the job is queued."""
 
+    @property
+    def has_given_priors(self) -> bool:
+        return False
+
     def priors(self, sample: Sample) -> Floats:
         """The posteriors of a row that holds no evidence."""
         totals = sample.class_totals()

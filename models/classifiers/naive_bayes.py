@@ -78,6 +78,10 @@ class NaiveBayes(Learner[NaiveBayesParams]):
             return []
         return [Step(round(least * share, 8)) for share in (0.3, 0.1)]
 
+    @property
+    def has_given_priors(self) -> bool:
+        return self.params.prior not in (None, "empirical")
+
     def priors(self, sample: Sample) -> Floats:
         # The complement form is defined without a prior.
         default = "uniform" if self.params.distribution == "complement" else "empirical"

@@ -36,6 +36,7 @@ class Entry:
     learner: Learner[Any]
     values: list[Any] | None = None  # of the main setting, if they were given
     varied: dict[str, Any] = field(default_factory=dict)  # what sets it apart in a grid
+    priors: Floats = field(init=False)  # on all rows
     steps: list[Step] = field(default_factory=list)
     # By step, for those that were scored:
     log_posteriors: dict[int, Floats] = field(default_factory=dict)

@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from models.arrays import Floats
 from models.validation.contest import Choice, Contender, HeldOut, part_errors
 from models.validation.metrics import assess, headline
 from models.validation.selection import Decision, Verdict, blended
@@ -73,7 +72,7 @@ def with_held_out_errors(
 
 
 def leaderboard(
-    contenders: list[Contender], tuned: Tuned, verdict: Verdict, priors: Floats, rule: str
+    contenders: list[Contender], tuned: Tuned, verdict: Verdict, rule: str
 ) -> list[dict[str, Any]]:
     """Each method alone at its chosen setting, calibrated if the model is, and then the blend."""
     decision, everyone = verdict.decision, np.ones(len(tuned.blank), bool)
@@ -83,9 +82,9 @@ def leaderboard(
     board = []
     for contender in contenders:
         choice = contender.choose(tuned.held, rule)
-        alone = Decision([choice], None, priors)
+        alone = Decision([choice])
         if decision.calibrator is not None:
-            alone = blended([choice], tuned, priors)
+            alone = blended([choice], tuned)
         board.append(
             {"name": choice.entry.name, "weight": served.get(choice.entry.name, 0.0)}
             | headline(alone.held_out(tuned, everyone), tuned.held.labels)

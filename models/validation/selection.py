@@ -21,8 +21,18 @@ LEAST_SHARE = 0.03  # a member with less of the blend's weight is not worth its 
 @dataclass
 class Decision:
     choices: list[Choice]
-    calibrator: Calibrator | None  # None serves the one choice as it is
-    priors: Floats
+    calibrator: Calibrator | None = None  # None serves the one choice as it is
+
+    @property
+    def priors(self) -> Floats:
+        return self.choices[0].entry.priors
+
+    def row_weights(self, held: HeldOut) -> Floats:
+        """Priors that were given must survive calibration, so the rows are weighted to match."""
+        if not self.choices[0].entry.learner.has_given_priors:
+            return held.weights
+        shares = np.bincount(held.labels, held.weights) / held.weights.sum()
+        return np.asarray(held.weights * self.priors[held.labels] / shares[held.labels])
 
     def posteriors(self, members: Sequence[Floats], blank: Booleans) -> Floats:
         """From each choice's log posteriors for some rows."""
@@ -42,7 +52,7 @@ class Decision:
 
     def to_calibrate(self, held: HeldOut) -> tuple[list[Floats], Integers, Floats, Floats]:
         members = self.softened([choice.log_posteriors for choice in self.choices])
-        return members, held.labels, held.weights, self.priors
+        return members, held.labels, self.row_weights(held), self.priors
 
     @property
     def weights(self) -> list[float]:
@@ -59,25 +69,23 @@ class Verdict:
     calibration: dict[str, Any]
 
 
-def decide(
-    contenders: list[Contender], tuned: Tuned, priors: Floats, rule: str, calibrates: bool
-) -> Verdict:
+def decide(contenders: list[Contender], tuned: Tuned, rule: str, calibrates: bool) -> Verdict:
     held, informed = tuned.held, ~tuned.blank
     parts = np.arange(held.parts.max() + 1)
     others = [parts != part if len(parts) > 1 else None for part in parts]
 
     def alone(among: Booleans | None) -> Decision:
-        return Decision([best_alone(contenders, held, rule, among)], None, priors)
+        return Decision([best_alone(contenders, held, rule, among)])
 
     def together(among: Booleans | None) -> Decision:
-        return Decision([rivals.choose(held, rule, among) for rivals in contenders], None, priors)
+        return Decision([rivals.choose(held, rule, among) for rivals in contenders])
 
     as_is, loss = _part_by_part([alone(among) for among in others], tuned)
     report = {"applied": False, "log_loss_without": loss, "log_loss_with": None}
     if not calibrates or len(parts) < 2 or informed.sum() < LEAST_ROWS_TO_CALIBRATE:
         return Verdict(alone(None), as_is, report)
 
-    whole = blended(together(None).choices, tuned, priors)
+    whole = blended(together(None).choices, tuned)
     decisions = [together(among) for among in others]
     calls = (
         (*decision.to_calibrate(held), informed & (held.parts != part), whole.calibrator)
@@ -98,14 +106,13 @@ def _part_by_part(decisions: Sequence[Decision], tuned: Tuned) -> tuple[Floats, 
     posteriors = np.empty((len(held.rows), len(decisions[0].priors)))
     for part, decision in enumerate(decisions):
         posteriors[held.parts == part] = decision.held_out(tuned, held.parts == part)
-    return posteriors, float(np.average(log_losses(posteriors, held.labels), weights=held.weights))
+    losses = log_losses(posteriors, held.labels)
+    return posteriors, float(np.average(losses, weights=decisions[0].row_weights(held)))
 
 
-def blended(
-    choices: list[Choice], tuned: Tuned, priors: Floats, start: Calibrator | None = None
-) -> Decision:
+def blended(choices: list[Choice], tuned: Tuned, start: Calibrator | None = None) -> Decision:
     """Calibrated on all the held-out rows."""
-    decision = Decision(choices, None, priors)
+    decision = Decision(choices)
     decision.calibrator = calibrate(*decision.to_calibrate(tuned.held), ~tuned.blank, start)
     return decision
 
@@ -123,4 +130,4 @@ def _without_slight_members(decision: Decision, tuned: Tuned) -> Decision:
         return decision
     choices = [choice for choice, keep in zip(decision.choices, kept, strict=True) if keep]
     start = decision.calibrator._replace(weights=weights[kept])
-    return _without_slight_members(blended(choices, tuned, decision.priors, start), tuned)
+    return _without_slight_members(blended(choices, tuned, start), tuned)

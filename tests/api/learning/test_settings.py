@@ -97,10 +97,15 @@ def test_when_every_class_scores_zero_the_priors_answer(api):
     assert posteriors(api, job, [{"u": "a", "w": "b"}]) == approx(np.array([[0.75, 0.25]]))
 
 
-def test_a_uniform_prior(api, corpus):
-    job = train(api, corpus("table"), algorithm="naive_bayes", params={"prior": "uniform"})
-    nothing = {"spend": None, "plan": None, "noise": None}
-    assert posteriors(api, job, [nothing]) == approx(np.array([[0.5, 0.5]]), abs=0.03)
+@pytest.mark.parametrize(("prior", "stay"), [("uniform", 0.5), ({"leave": 1, "stay": 9}, 0.9)])
+def test_a_given_prior_survives_calibration(api, prior, stay):
+    rows = made_up.customers(3000)
+    rows = [row for i, row in enumerate(rows) if row["label"] == "leave" or i % 4 == 0]
+    echoed = [row | {"again": row["spend"] * 2} for row in rows]  # makes naive Bayes too sure
+    job = train(api, upload(api, echoed), algorithm="naive_bayes", params={"prior": prior})
+    assert metrics(api, job)["calibration"]["applied"]
+    nothing = dict.fromkeys(["spend", "again", "plan", "noise"])
+    assert posteriors(api, job, [nothing])[0, 1] == approx(stay, abs=0.04)
 
 
 def test_unstandardised_columns_are_penalised_in_their_own_units(api):

@@ -79,6 +79,11 @@ def test_class_sets_cover_as_often_as_asked(api, job, coverage):
     assert covered == approx(coverage, abs=(1 - coverage) / 3 + 0.01) and all(sets)
 
 
+@pytest.mark.parametrize(("coverage", "size"), [(1e-20, 1), (0.99999, 3)])
+def test_class_sets_at_the_extremes(api, job, coverage, size):
+    assert len(predict(api, job, ["refund"], coverage=coverage)[0]["classes"]) == size
+
+
 def test_changed_labels_are_found_and_corrected(api):
     rows = made_up.tickets(300, noise=0)
     spoilt = [row | {"label": "login"} if i % 30 == 0 else row for i, row in enumerate(rows)]
