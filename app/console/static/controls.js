@@ -79,13 +79,13 @@ async function busy(element, act, explain) {
 }
 
 /** A button that says what will happen, and waits for a yes. */
-export function confirmed(text, { question, consequence, act, tone = "primary" }) {
+export function confirmed(text, { question, consequence, options, act, tone = "primary" }) {
   return button(text, () => {
-    const agree = async () => {
-      await act();
+    const agree = async (values) => {
+      await act(values);
       box.close();
     };
-    const box = dialog(question, form(agree, h("p", consequence), submit(text, tone)));
+    const box = dialog(question, form(agree, h("p", consequence), options, submit(text, tone)));
   });
 }
 

@@ -8,7 +8,7 @@ import { job, jobs } from "./pages/jobs.js";
 import { keys } from "./pages/keys.js";
 import { model, models } from "./pages/models.js";
 import { signInPage } from "./pages/sign-in.js";
-import { service } from "./pages/traffic.js";
+import { service } from "./pages/service.js";
 import { train } from "./pages/train.js";
 import { upload } from "./pages/upload.js";
 import { version } from "./pages/version.js";
@@ -77,9 +77,11 @@ function show(problem) {
   const [pattern, section, page] = PAGES.find(([pattern]) => pattern.test(address));
   const place = slot();
   const main = h("main", { tabindex: -1 }, place);
-  showAgain = () => place.show(() => page(...pattern.exec(address).slice(1)));
+  showAgain = () => {
+    place.show(() => page(...pattern.exec(address).slice(1)));
+    main.focus({ preventScroll: true });
+  };
   fill(document.body, bar(section), main, announcements);
-  main.focus({ preventScroll: true });
   scrollTo(0, 0);
   showAgain();
 }

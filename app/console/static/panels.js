@@ -39,7 +39,12 @@ export const card = (title, about, ...content) =>
 export const columns = (...cards) => h("div.columns", cards);
 export const badge = (text, tone = "plain") => h(`span.badge.${tone}`, text);
 export const link = (href, text) => h("a", { href }, text);
-export const notes = (texts) => texts.map((text) => h("p.note", text));
+export const notes = (texts) =>
+  texts.length > 0 &&
+  h(
+    "div.note",
+    texts.map((text) => h("p", text)),
+  );
 export const failure = (error, ...more) =>
   h("div.note.bad", { role: "alert" }, h("p", error.message), more);
 export const empty = (title, about, action) =>

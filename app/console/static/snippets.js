@@ -1,5 +1,7 @@
 // A request as code to paste. Whatever was typed stays data in it.
 
+import { address, path, ROOT } from "./api.js";
+
 const shellWord = (text) => `'${text.replaceAll("'", `'\\''`)}'`;
 
 function pythonValue(value) {
@@ -11,18 +13,16 @@ function pythonValue(value) {
     .join(", ")}}`;
 }
 
-export const curl = (url, body) => `curl ${shellWord(url)} \\
+export const curl = (
+  model,
+  body,
+) => `curl ${shellWord(address(path`models/${model}/predict`).href)} \\
   -H "Authorization: Bearer $SORTAL_API_KEY" \\
   -H 'Content-Type: application/json' \\
   -d ${shellWord(JSON.stringify(body))}`;
 
-export const python = (url, body) => `import os
+export const python = (model, { inputs, version }) => `from sortal_client import Client
 
-import httpx
-
-reply = httpx.post(
-    ${pythonValue(url)},
-    headers={"Authorization": f"Bearer {os.environ['SORTAL_API_KEY']}"},
-    json=${pythonValue(body)},
-)
-print(reply.raise_for_status().json()["predictions"][0])`;
+with Client(${pythonValue(ROOT.href.slice(0, -1))}) as client:
+    reply = client.predict(${pythonValue(model)}, ${pythonValue(inputs)}${version ? `, version=${version}` : ""})
+print(reply["predictions"][0])`;

@@ -7,7 +7,8 @@ import { slot } from "./panels.js";
 
 const SHOWN_CHARACTERS = 300;
 
-export function table(items, columns) {
+/** With a `height`, "tall" or "short", a long table scrolls. */
+export function table(items, columns, height) {
   const shown = columns.filter(Boolean);
   const head = shown.map(([title, , kind]) => h("th", { scope: "col", class: kind }, title));
   const row = (item) =>
@@ -15,7 +16,10 @@ export function table(items, columns) {
       "tr",
       shown.map(([, cell, kind]) => h("td", { class: kind }, cell(item))),
     );
-  return h("div.scroll", h("table.list", h("thead", h("tr", head)), h("tbody", items.map(row))));
+  return h(
+    height ? `div.scroll.${height}` : "div.scroll",
+    h("table.list", h("thead", h("tr", head)), h("tbody", items.map(row))),
+  );
 }
 
 /** A list that the API pages. `load` takes a limit and an offset. */

@@ -91,9 +91,9 @@ function scale({ levels, domain, format = brief }, values, start, end, tickCount
   let ticks;
   if (levels) {
     [low, high] = [-0.5, levels.length - 0.5];
-    ticks = [...levels.keys()].filter(
-      (index) => index % Math.ceil(levels.length / tickCount) === 0,
-    );
+    const longest = Math.max(...levels.map((level) => shortened(format(level)).length));
+    const fitting = (end - start) / (longest * 8 + 12);
+    ticks = [...levels.keys()].filter((index) => index % Math.ceil(levels.length / fitting) === 0);
   } else {
     if (low === high)
       [low, high] = [low - (Math.abs(low) / 10 || 0), high + (Math.abs(high) / 10 || 1)];

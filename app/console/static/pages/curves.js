@@ -155,13 +155,16 @@ function learning(curve) {
 }
 
 function pruning(rows) {
-  const list = table(rows, [
-    ["cp", ({ cp }) => brief(cp)],
-    ["Splits", ({ splits }) => count(splits), "number"],
-    ["Training", ({ relative_error }) => score(relative_error), "number"],
-    ["Held out", ({ cv_error }) => score(cv_error), "number"],
-    ["± s.e.", ({ cv_standard_error }) => score(cv_standard_error), "number"],
-  ]);
-  list.classList.add("short");
+  const list = table(
+    rows,
+    [
+      ["cp", ({ cp }) => brief(cp)],
+      ["Splits", ({ splits }) => count(splits), "number"],
+      ["Training", ({ relative_error }) => score(relative_error), "number"],
+      ["Held out", ({ cv_error }) => score(cv_error), "number"],
+      ["± s.e.", ({ cv_standard_error }) => score(cv_standard_error), "number"],
+    ],
+    "short",
+  );
   return card("Pruning", "Errors as a share of those made with no split.", list);
 }

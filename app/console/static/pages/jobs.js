@@ -16,15 +16,21 @@ import {
   notes,
   repeat,
 } from "../panels.js";
+
 import { can } from "../session.js";
 import { paged, table } from "../tables.js";
+import { scores } from "./scoring.js";
 
 const TONES = { running: "active", succeeded: "good", failed: "bad" };
-const KINDS = { train: "Training", importance: "Importance", score: "Scoring" };
+const KINDS = {
+  train: "Training",
+  importance: "Importance",
+  score: "Scoring",
+  retrain: "Retraining",
+};
 
 const isUnfinished = ({ status }) => status === "queued" || status === "running";
 const kindOf = ({ kind }) => KINDS[kind] ?? sentence(kind);
-const statusOf = ({ status }) => badge(status, TONES[status]);
 
 function duration({ started_at, finished_at }) {
   if (!started_at || !finished_at) return "–";
@@ -60,25 +66,19 @@ export function progress(job) {
 }
 
 export function jobs() {
-  const liveStatus = (job) => {
-    const place = h("span", statusOf(job));
-    return job.status === "running"
-      ? follow(place, job, (now) => isUnfinished(now) || refresh())
-      : place;
+  const list = (items) => {
+    const listing = table(items, [
+      ["Job", (job) => link(to`jobs/${job.id}`, `${kindOf(job)} ${job.model}`), "name"],
+      ["Status", ({ status }) => badge(status, TONES[status])],
+      ["Corpus", ({ corpus }) => corpus ?? "–"],
+      ["Version", ({ version }) => version ?? "–", "number"],
+      ["Took", duration, "number"],
+      ["Submitted", ({ created_at }) => moment(created_at), "number"],
+    ]);
+    const next = items.findLast(isUnfinished);
+    if (next) follow(listing, next, ({ status }) => status !== next.status && refresh());
+    return card(null, null, listing);
   };
-  const list = (items) =>
-    card(
-      null,
-      null,
-      table(items, [
-        ["Job", (job) => link(to`jobs/${job.id}`, `${kindOf(job)} ${job.model}`), "name"],
-        ["Status", liveStatus],
-        ["Corpus", ({ corpus }) => corpus ?? "–"],
-        ["Version", ({ version }) => version ?? "–", "number"],
-        ["Took", duration, "number"],
-        ["Submitted", ({ created_at }) => moment(created_at), "number"],
-      ]),
-    );
   return [
     heading("Jobs", { about: "Training and other work that runs in the background." }),
     paged(
@@ -118,9 +118,15 @@ export async function job(id) {
 
 function outcome(job) {
   if (job.kind === "importance") return importanceBars(job.result);
+  if (job.kind === "score") return scores(job);
+  const { promotion } = job.result;
   return h(
     "div.row.apart",
-    h("p", `Version ${job.version} is ready. It took ${duration(job)}.`),
+    h(
+      "p",
+      `Version ${job.version} is ready. It took ${duration(job)}.`,
+      promotion?.promoted && ` It is now in production. ${promotion.detail}`,
+    ),
     h("a.button.primary", { href: versionPage(job) }, "Read the report"),
   );
 }

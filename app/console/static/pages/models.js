@@ -1,5 +1,5 @@
 import { get, path, send } from "../api.js";
-import { confirmed } from "../controls.js";
+import { checkbox, confirmed } from "../controls.js";
 import { h } from "../dom.js";
 import { algorithm, count, moment, percent } from "../format.js";
 import { go, to } from "../navigation.js";
@@ -52,6 +52,19 @@ export async function model(name, tab) {
       tone: "danger",
       act: () => send("DELETE", path`models/${name}`).then(() => go(to`models`)),
     }),
+    corpus &&
+      confirmed("Retrain", {
+        question: `Retrain ${name}?`,
+        consequence:
+          "A new version is trained on the corpus as it is now, with production's settings.",
+        options: checkbox("Promote it if it proves better", { name: "promote" }),
+        act: async (values) => {
+          const job = await send("POST", path`models/${name}/retrain`, {
+            promote: values.has("promote"),
+          });
+          go(to`jobs/${job.id}`);
+        },
+      }),
     corpus && h("a.button.primary", { href: to`train/${corpus}/${name}` }, "Train a new version"),
   ];
   const pages = {

@@ -1,6 +1,6 @@
 // Try a model on one input, see why it answered as it did, and copy the call.
 
-import { address, get, path, send } from "../api.js";
+import { get, path, send } from "../api.js";
 import { bars, directed } from "../charts/bars.js";
 import { legend, palette } from "../charts/colours.js";
 import { highlighted } from "../charts/highlight.js";
@@ -44,7 +44,7 @@ function trial(version, typed, isProduction) {
         "The same call from your code",
         "Set SORTAL_API_KEY to a key with the scope predict.",
         chooser("Language", Object.keys(calls), (name) =>
-          copyable(calls[name](address(route).href, body)),
+          copyable(calls[name](version.model, body)),
         ),
       ),
     );

@@ -13,6 +13,9 @@ import { cell, table } from "../tables.js";
 const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
 const day = (days) => new Date(days * 864e5).toISOString().slice(0, 10);
 
+export const giveaway = (column) =>
+  `${column} all but settles the label by itself. Leave it out unless it will be known when you predict.`;
+
 export async function profile({ name }) {
   const found = await get(path`corpora/${name}/profile`);
   const classes = found.classes.map(({ label }) => label);
@@ -26,10 +29,7 @@ export async function profile({ name }) {
   };
   return [
     notes([
-      ...found.giveaways.map(
-        (column) =>
-          `${column} all but settles the label by itself. Ignore it unless it will be known when you predict.`,
-      ),
+      ...found.giveaways.map(giveaway),
       ...found.likely_ids.map(
         (column) => `${column} looks like an id, which says nothing about a new row.`,
       ),
@@ -79,14 +79,19 @@ function distribution(column, groups) {
   return card(column.name, about.filter(Boolean).join(", "), chart);
 }
 
-function byBin({ name, kind, edges, dated }, series) {
+function byBin({ name, kind, edges, dated, summary }, series) {
+  const format = dated ? day : brief;
+  const title = ({ name, members }) => {
+    const median = members.length === 1 ? summary?.[name]?.median : null;
+    return median == null ? name : `${name}, median ${format(median)}`;
+  };
   const steps = (counts) =>
     counts.flatMap((rows, bin) =>
       [edges[bin], edges[bin + 1]].map((x) => ({ x, y: rows / (sum(counts) || 1) })),
     );
   return plot({
-    series: series.map((each) => ({ ...each, points: steps(each.counts) })),
-    x: { title: kind === "text" ? "Characters" : name, format: dated ? day : brief },
+    series: series.map((each) => ({ ...each, name: title(each), points: steps(each.counts) })),
+    x: { title: kind === "text" ? "Characters" : name, format },
     y: { title: "Share of the class", format: roundPercent },
   });
 }

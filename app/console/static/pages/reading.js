@@ -1,15 +1,15 @@
-// How a corpus was read: shown before an upload is kept, and afterwards.
+// How a file is read: the options, and what came of them.
 
 import { bars } from "../charts/bars.js";
 import { palette } from "../charts/colours.js";
-import { select } from "../controls.js";
+import { field, select } from "../controls.js";
 import { h } from "../dom.js";
 import { count, percent, plural, sentence } from "../format.js";
 import { card, facts, figures } from "../panels.js";
 import { cell, table, valueColumns } from "../tables.js";
 
 const KINDS = ["text", "category", "number", "ignored"];
-export const DELIMITERS = { ",": "Comma", ";": "Semicolon", "\t": "Tab", "|": "Bar", " ": "Space" };
+const DELIMITERS = { ",": "Comma", ";": "Semicolon", "\t": "Tab", "|": "Bar", " ": "Space" };
 
 export const usable = (corpus) => corpus.columns.filter(({ kind }) => kind !== "ignored");
 
@@ -69,17 +69,20 @@ export function columnKinds(corpus, change) {
       "aria-label": `Kind of ${name}`,
       onchange: ({ target }) => change(name, target.value),
     });
-  const listing = table(corpus.columns, [
-    ["Column", ({ name }) => cell(name)],
-    ["Kind", change ? menu : ({ kind }) => kind],
-    ["Missing", ({ missing }) => count(missing), "number"],
+  const listing = table(
+    corpus.columns,
     [
-      "Why",
-      ({ reason, holds }) => h("span.quiet", reason ?? `it holds ${holds.replace("_", " ")}`),
-      "prose",
+      ["Column", ({ name }) => cell(name)],
+      ["Kind", change ? menu : ({ kind }) => kind],
+      ["Missing", ({ missing }) => count(missing), "number"],
+      [
+        "Why",
+        ({ reason, holds }) => h("span.quiet", reason ?? `it holds ${holds.replace("_", " ")}`),
+        "prose",
+      ],
     ],
-  ]);
-  listing.classList.add("tall");
+    "tall",
+  );
   return card(
     "Columns",
     "Text is split into words, a category is compared whole, and an ignored column is not learned from.",
@@ -93,3 +96,48 @@ export const rowTable = (corpus, rows) =>
     [corpus.label_column, ({ label }) => h("strong", cell(label))],
     ...valueColumns(corpus.columns),
   ]);
+
+export function readingOptions() {
+  const menu = (name, options) => select([["", "Automatic"], ...options], "", { name });
+  const text = (name, placeholder = "Automatic") => h("input", { name, placeholder });
+  return h(
+    "details",
+    h("summary", "Reading options"),
+    h(
+      "div.fields",
+      field("Delimiter", menu("delimiter", Object.values(DELIMITERS))),
+      field(
+        "First row",
+        menu("header", [
+          ["true", "Column names"],
+          ["false", "Data"],
+        ]),
+      ),
+      field(
+        "Decimal mark",
+        menu("decimal", [
+          [".", "Point"],
+          [",", "Comma"],
+        ]),
+      ),
+      field(
+        "Dates",
+        menu("day_first", [
+          ["true", "Day first"],
+          ["false", "Month first"],
+        ]),
+      ),
+      field("Encoding", text("encoding")),
+      field("Sheet", text("sheet")),
+      field("Rows to skip", text("skip_rows")),
+      field("Also means missing", text("missing_values", "Such as: unknown")),
+    ),
+  );
+}
+
+/** A form's values, without the fields that were left empty. */
+export function filled(values) {
+  const body = new FormData();
+  for (const [name, value] of values) if (value) body.set(name, value);
+  return body;
+}

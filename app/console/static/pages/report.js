@@ -155,15 +155,18 @@ function perClass(byClass) {
   const rows = Object.entries(byClass)
     .map(([name, row]) => ({ name, ...row }))
     .sort((a, b) => a.f1 - b.f1);
-  const list = table(rows, [
-    ["Class", ({ name }) => cell(name)],
-    ["Rows", ({ support }) => count(support), "number"],
-    ["Precision", ({ precision }) => percent(precision), "number"],
-    ["Recall", ({ recall }) => percent(recall), "number"],
-    ["F1", ({ f1 }) => score(f1), "number"],
-    ["ROC AUC", ({ roc_auc }) => score(roc_auc), "number"],
-  ]);
-  list.classList.add("tall");
+  const list = table(
+    rows,
+    [
+      ["Class", ({ name }) => cell(name)],
+      ["Rows", ({ support }) => count(support), "number"],
+      ["Precision", ({ precision }) => percent(precision), "number"],
+      ["Recall", ({ recall }) => percent(recall), "number"],
+      ["F1", ({ f1 }) => score(f1), "number"],
+      ["ROC AUC", ({ roc_auc }) => score(roc_auc), "number"],
+    ],
+    "tall",
+  );
   return card(
     "By class",
     "The weakest first. Precision is how often the answer is right; recall is how much of the class is found.",

@@ -3,7 +3,8 @@ import { checkbox, field, form, NAME, select, submit } from "../controls.js";
 import { fill, h } from "../dom.js";
 import { ALGORITHMS, plural } from "../format.js";
 import { go, to } from "../navigation.js";
-import { card, heading } from "../panels.js";
+import { card, heading, notes } from "../panels.js";
+import { giveaway } from "./profile.js";
 import { usable } from "./reading.js";
 
 // What each method is good for, and the settings that the form offers.
@@ -26,6 +27,7 @@ const VALIDATION = [
 export async function train(name, model = name) {
   const corpus = await get(path`corpora/${name}`);
   const names = usable(corpus).map((column) => column.name);
+  const giveaways = names.length > 1 ? (await get(path`corpora/${name}/profile`)).giveaways : [];
   const settings = h("div.fields");
   const offerSettings = ({ target }) =>
     fill(
@@ -63,7 +65,8 @@ export async function train(name, model = name) {
       h(
         "fieldset",
         h("legend", "Columns to learn from"),
-        h("p.quiet", "Leave out any that will not be known when you predict."),
+        notes(giveaways.map(giveaway)) ||
+          h("p.quiet", "Leave out any that will not be known when you predict."),
         h(
           "div.checks",
           names.map((value) => checkbox(value, { name: "columns", value, checked: true })),

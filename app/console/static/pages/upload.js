@@ -1,11 +1,19 @@
 // Each change of the file or an option is a dry run, so nothing is stored until it reads right.
 
 import { path, send } from "../api.js";
-import { dropZone, field, form, NAME, select, submit } from "../controls.js";
+import { dropZone, field, form, NAME, submit } from "../controls.js";
 import { fill, h } from "../dom.js";
 import { go, to } from "../navigation.js";
 import { card, columns, failure, heading, notes, slot } from "../panels.js";
-import { classShares, columnKinds, decisions, DELIMITERS, rowTable, totals } from "./reading.js";
+import {
+  classShares,
+  columnKinds,
+  decisions,
+  filled,
+  readingOptions,
+  rowTable,
+  totals,
+} from "./reading.js";
 
 const FORMATS = "CSV, TSV, Excel, JSON, Parquet or fastText, compressed or not";
 
@@ -24,8 +32,7 @@ export function upload(existing) {
   const preview = slot();
 
   function post(dryRun) {
-    const body = new FormData();
-    for (const [key, value] of new FormData(settings)) if (value) body.set(key, value);
+    const body = filled(new FormData(settings));
     if (kinds.size) body.set("kinds", JSON.stringify(Object.fromEntries(kinds)));
     body.set("dry_run", dryRun);
     body.set("file", file);
@@ -66,6 +73,11 @@ export function upload(existing) {
     }
   }
 
+  function reread({ target }) {
+    // The name has no bearing on how the file is read, unless it was the trouble.
+    if (target !== name || preview.querySelector("[role=alert]")) preview.show(read);
+  }
+
   function take(chosen) {
     [file, kinds] = [chosen, new Map()];
     name.value ||=
@@ -84,7 +96,7 @@ export function upload(existing) {
     async () => go(to`corpora/${(await post(false)).name}`),
     h(
       "div.stack",
-      { onchange: () => preview.show(read) },
+      { onchange: reread },
       !existing && h("div.fields", field("Name", name), field("Label column", label), candidates),
       readingOptions(),
     ),
@@ -101,42 +113,4 @@ export function upload(existing) {
     panel,
     preview,
   ];
-}
-
-function readingOptions() {
-  const menu = (name, options) => select([["", "Automatic"], ...options], "", { name });
-  const text = (name, placeholder = "Automatic") => h("input", { name, placeholder });
-  return h(
-    "details",
-    h("summary", "Reading options"),
-    h(
-      "div.fields",
-      field("Delimiter", menu("delimiter", Object.values(DELIMITERS))),
-      field(
-        "First row",
-        menu("header", [
-          ["true", "Column names"],
-          ["false", "Data"],
-        ]),
-      ),
-      field(
-        "Decimal mark",
-        menu("decimal", [
-          [".", "Point"],
-          [",", "Comma"],
-        ]),
-      ),
-      field(
-        "Dates",
-        menu("day_first", [
-          ["true", "Day first"],
-          ["false", "Month first"],
-        ]),
-      ),
-      field("Encoding", text("encoding")),
-      field("Sheet", text("sheet")),
-      field("Rows to skip", text("skip_rows")),
-      field("Also means missing", text("missing_values", "Such as: unknown")),
-    ),
-  );
 }

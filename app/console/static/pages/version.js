@@ -1,4 +1,4 @@
-import { get, path, send } from "../api.js";
+import { address, get, path, send } from "../api.js";
 import { confirmed } from "../controls.js";
 import { h } from "../dom.js";
 import { algorithm, brief, bytes, moment, sentence } from "../format.js";
@@ -36,6 +36,7 @@ export async function version(name, number, tab) {
       about: `${algorithm(found.algorithm)}, trained ${moment(found.created_at)}`,
       actions: [
         can("write") && !badges.length && remove,
+        h("a.button", { href: address(`${route}/export`) }, "Export"),
         promotion(model, found.version),
         h("a.button", { href: to`models/${name}/try` }, "Try the model"),
       ],

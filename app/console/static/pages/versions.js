@@ -1,7 +1,7 @@
 // A model's versions: comparing them, promoting one and rolling back.
 
 import { corpusNames, get, path, send } from "../api.js";
-import { confirmed, field, form, select, submit } from "../controls.js";
+import { checkbox, confirmed, field, form, select, submit } from "../controls.js";
 import { fill, h } from "../dom.js";
 import { algorithm, count, moment, percent, plural, score, signed } from "../format.js";
 import { refresh, versionPage } from "../navigation.js";
@@ -30,18 +30,31 @@ export const versionOptions = ({ versions, aliases }) =>
       `${version} · ${algorithm(rest.algorithm)}${version === aliases.production ? " · production" : ""}`,
     ]);
 
-function moved({ version }) {
-  announce(`Version ${version} is now in production.`);
-  refresh();
+/** The service refuses a move that may break callers. Only then is forcing it offered. */
+function move(text, { question, consequence, call }) {
+  const force = Object.assign(checkbox("The callers are ready: do it anyway", { name: "force" }), {
+    hidden: true,
+  });
+  async function act(values) {
+    try {
+      const { version } = await call({ force: values.has("force") });
+      announce(`Version ${version} is now in production.`);
+      refresh();
+    } catch (error) {
+      if (error.code === "breaking_change") force.hidden = false;
+      throw error;
+    }
+  }
+  return confirmed(text, { question, consequence, options: force, act });
 }
 
 export const promotion = ({ name, aliases }, version) =>
   can("write") &&
   version !== aliases.production &&
-  confirmed("Promote", {
+  move("Promote", {
     question: `Put version ${version} in production?`,
     consequence: `It takes over from version ${aliases.production} at once. You can roll back.`,
-    act: () => send("PUT", production(name), { version }).then(moved),
+    call: (body) => send("PUT", production(name), { version, ...body }),
   });
 
 export function versions(model) {
@@ -70,10 +83,10 @@ export function versions(model) {
 
 function history({ name }) {
   const rollBack = () =>
-    confirmed("Roll back", {
+    move("Roll back", {
       question: "Undo the last promotion?",
       consequence: "The version that was in production before it takes over at once.",
-      act: () => send("POST", `${production(name)}/rollback`).then(moved),
+      call: (body) => send("POST", `${production(name)}/rollback`, body),
     });
   const change = ({ action, version, previous_version: previous }) =>
     action === "rollback"
