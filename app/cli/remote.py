@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 # Someone is watching: few retries, so that a server which is not there is soon reported.
 RETRIES = 2
 INTERRUPTED = 130
+_FIELD = re.compile(r"(?<= )(label_column|id_column|text_column|day_first|skip_rows)s?\b")
 _ROUTE = re.compile(r"GET /v1/(corpora|jobs|models|keys)(?:/([\w.-]+))?(?= )")
 
 
@@ -30,7 +31,7 @@ def connect() -> "Client":
 
 
 def explain(error: "SortalError") -> str:
-    """The server's words, unless the command line knows better."""
+    """The server's words, with commands and options in place of its routes and fields."""
     code = getattr(error, "code", None)
     path = _key_file() if code else None
     match code:
@@ -46,7 +47,8 @@ def explain(error: "SortalError") -> str:
                 f"The server does not accept the key in {path or 'SORTAL_API_KEY'}. Set "
                 "SORTAL_API_KEY to one that it made and has not revoked."
             )
-    return _ROUTE.sub(_as_command, str(error))
+    message = _FIELD.sub(lambda field: f"--{field[1].replace('_', '-')}", str(error))
+    return _ROUTE.sub(_as_command, message)
 
 
 def follow(job: "Job", *, is_own: bool = True) -> "Job":

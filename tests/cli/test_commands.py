@@ -97,6 +97,7 @@ def test_a_table_is_scored_from_a_file_or_as_json_rows(sortal):
 def test_corpora_are_uploaded_changed_and_deleted(sortal):
     name, data = unique(), "floor;kind\n1;flat\n2;shop\n1;flat\n"
     options = ("--label-column", "kind", "--kind", "floor=category")
+    assert "--label-column" in sortal("corpora", "upload", name, "-", stdin=data, status=1).stderr
     sortal("corpora", "upload", name, "-", *options, "--dry-run", stdin=data)
     assert name not in sortal("corpora").stdout
     assert "category" in sortal("corpora", "upload", name, "-", *options, stdin=data).stdout
