@@ -1,0 +1,169 @@
+"""What people come to the console to do, in a real browser."""
+
+import csv
+import re
+
+from playwright.sync_api import expect
+
+from tests.calls import QUICK, TICKETS, metrics, new_key, ok, submit, train, unique, upload
+
+FRUIT = "weight,shop,label\n" + "".join(
+    f"{100 + n % 20 + 60 * (n % 2)},{n % 3},{'melon' if n % 2 else 'apple'}\n" for n in range(60)
+)
+
+
+def as_file(name, text):
+    return {"name": name, "mimeType": "text/csv", "buffer": text.encode()}
+
+
+def production(api, model):
+    return ok(api.get(f"/v1/models/{model}"))["aliases"]["production"]
+
+
+def test_from_upload_to_prediction_to_rollback(admin, site):
+    name, page = unique("desk"), admin.page
+    admin.follow("Upload a file")
+    admin.field("File").set_input_files(TICKETS)
+    expect(admin.card("Class shares")).to_contain_text("billing")
+    admin.field("Name").fill(name)
+    admin.press("Save corpus")
+    admin.follow("Train a model")
+    admin.press("Start training")
+    admin.follow("Read the report")
+    figures = metrics(site.api, {"model": name, "version": 1})
+    admin.sees(f"right about {figures['accuracy']:.1%} of the time")
+
+    admin.follow("Try the model")
+    admin.field("text").fill("I want a REFUND for this invoice")
+    admin.press("Predict")
+    expect(page.locator(".answer")).to_contain_text("billing")
+    assert {"REFUND", "invoice"} <= set(page.locator("mark:not(.against)").all_inner_texts())
+
+    admin.follow("Train a new version")
+    page.get_by_role("radio", name="Naive Bayes").check()
+    page.get_by_text("Settings").click()
+    admin.field("smoothing").fill("0.5, 2")
+    admin.press("Start training")
+    admin.follow("Read the report")
+    expect(admin.card("Tuning").locator("circle")).to_have_count(2)
+    expect(admin.card("Tuning").locator("path.error")).to_have_count(2)
+
+    admin.follow(name)
+    admin.press("Compare")
+    admin.sees("On 100 rows, version 2 differs from version 1")
+    admin.confirm("Promote")
+    admin.sees("Promoted version 2 over 1")
+    assert production(site.api, name) == 2
+    admin.confirm("Roll back")
+    admin.sees("Rolled back from version 2 to 1")
+    assert production(site.api, name) == 1
+
+
+def test_a_reading_is_corrected_before_anything_is_stored(admin, site):
+    name = unique("fruit")
+    admin.open("upload")
+    admin.field("File").set_input_files(as_file(f"{name}.csv", FRUIT))
+    admin.field("Kind of shop").select_option("category")
+    admin.settle()
+    assert site.api.get(f"/v1/corpora/{name}").status_code == 404
+    admin.press("Save corpus")
+    admin.sees("Train a model")
+    admin.field("Kind of weight").select_option("ignored")
+    admin.press("Save the changed kinds")
+    admin.sees("Saved as version 2")
+    columns = ok(site.api.get(f"/v1/corpora/{name}"))["columns"]
+    assert [column["kind"] for column in columns] == ["ignored", "category"]
+
+
+def test_a_cell_of_the_matrix_opens_its_rows_by_keyboard(admin, site):
+    job = train(site.api, upload(site.api, TICKETS), algorithm="naive_bayes")
+    matrix = metrics(site.api, job)["confusion_matrix"]
+    first = matrix["classes"][0]
+    filled = [
+        (name, n) for name, n in zip(matrix["classes"], matrix["counts"][0], strict=True) if n
+    ]
+    admin.open(f"models/{job['model']}/versions/1")
+    admin.page.locator(".matrix [tabindex='0']").press("ArrowRight")
+    admin.page.keyboard.press("Enter")
+    dialog = admin.page.get_by_role("dialog", name=f"{first}, taken for {filled[1][0]}")
+    expect(dialog.locator("tbody tr")).to_have_count(filled[1][1])
+
+
+def test_a_wrong_label_is_found_and_fixed(admin, site):
+    corpus = upload(site.api, TICKETS.read_text() + "Refund my invoice payment,delivery\n")
+    job = train(site.api, corpus, algorithm="naive_bayes")
+    admin.open(f"models/{job['model']}/versions/1/labels")
+    row = admin.page.get_by_role("row", name="Refund my invoice payment")
+    row.get_by_role("button", name="Accept").click()
+    admin.press("Save 1 correction")
+    expect(row).to_contain_text("now billing")
+    (stored,) = ok(site.api.get(f"/v1/corpora/{corpus}/rows?offset=100"))["items"]
+    assert stored["label"] == "billing"
+
+
+def test_a_waiting_job_is_cancelled(admin, site):
+    corpus = upload(site.api, TICKETS)
+    (runner,) = site.processes("app.jobs.runner")
+    runner.suspend()
+    try:
+        admin.open(f"jobs/{ok(submit(site.api, corpus), 202)['id']}")
+        expect(admin.page.get_by_role("progressbar")).to_be_visible()
+        admin.press("Cancel")
+        admin.sees("The job was cancelled")
+    finally:
+        runner.resume()
+
+
+def test_a_promotion_that_may_break_callers_must_be_forced(admin, site):
+    model = train(site.api, upload(site.api, TICKETS), **QUICK)["model"]
+    train(site.api, upload(site.api, FRUIT), model=model, **QUICK)
+    admin.open(f"models/{model}")
+    admin.confirm("Promote")
+    admin.sees("may break callers")
+    admin.was_refused(409)
+    assert production(site.api, model) == 1
+    admin.page.get_by_role("checkbox", name="do it anyway").check()
+    admin.agree("Promote")
+    admin.sees("version 2 in production")
+
+
+def test_a_file_is_scored_and_downloaded(admin, site):
+    model = train(site.api, upload(site.api, FRUIT), algorithm="tree")["model"]
+    admin.open(f"models/{model}/score")
+    admin.field("File").set_input_files(as_file("new.csv", "weight,shop\n101,1\n175,2\n"))
+    admin.press("Score the file")
+    admin.sees("Version 1 scored 2 rows")
+    with admin.page.expect_download() as download:
+        admin.follow("Download CSV")
+    _, light, heavy = csv.reader(download.value.path().read_text().splitlines())
+    assert "apple" in light
+    assert "melon" in heavy
+
+
+def test_a_key_is_made_and_revoked(admin, site):
+    name = unique("key")
+    admin.follow("Keys")
+    admin.press("New key")
+    admin.field("Name").fill(name)
+    admin.page.get_by_role("checkbox", name=re.compile("^read")).check()
+    admin.press("Create key")
+    holder = site.client(admin.page.locator("dialog pre").inner_text())
+    ok(holder.get("/v1/models"))
+    admin.press("Close")
+    row = admin.page.get_by_role("row", name=name)
+    row.get_by_role("button", name="Revoke").click()
+    admin.agree("Revoke")
+    expect(row).to_contain_text("revoked")
+    assert holder.get("/v1/models").status_code == 401
+
+
+def test_a_reader_is_offered_no_change_and_is_signed_out_with_the_key(stranger, site):
+    corpus, key = upload(site.api, TICKETS), new_key(site.api, "read")
+    reader = stranger.sign_in(key["key"])
+    reader.open(f"corpora/{corpus}")
+    reader.sees("Class shares")
+    assert reader.page.get_by_role("button").all_inner_texts() == ["Sign out"]
+    ok(site.api.delete(f"/v1/keys/{key['id']}"), 204)
+    reader.follow("Jobs")
+    expect(reader.field("API key")).to_be_visible()
+    reader.was_refused(401)
