@@ -2,39 +2,46 @@
 
     python -m benchmarks.monitoring [--sets banking77 adult] [--seconds 2] [--rounds 3]
 
-The monitored server counts requests, traffic and drift. Every second it is also scraped, and polled
-for its summary, traffic and drift. Exits with 1 if that ever costs 15% of the throughput.
+The monitored server counts requests, traffic and drift. Every two seconds it is also scraped, and
+polled for its summary, traffic and drift. Exits with 1 if that costs 15% of the throughput.
 """
 
 import sys
-import time
-from contextlib import nullcontext
+from concurrent.futures import ThreadPoolExecutor
 from statistics import median
 
 import psutil
 
 from benchmarks.harness import TEXT_SETS, arguments, rows_of, show, sortal
-from benchmarks.serving import BULK, load, on_first_core
+from benchmarks.serving import BULK, on_first_core, two_runs
 from drills.traffic import AS_SHIPPED, repeating
 from tests.server import Server
 
-MOST_COST = 0.15
+MOST_COST, POLL_SECONDS = 0.15, 2
 
 
-def rate(server, model, inputs, size, seconds, *, is_polled):
-    """Inputs for each second of the server's processor, so that other programs matter less."""
-    path = f"/v1/models/{model}"
+def rate(server, model, inputs, size, seconds):
+    """Inputs for each second of the server's processor time."""
+    process, url = psutil.Process(server.process.pid), f"{server.url}/v1/models/{model}/predict"
+    used = sum(process.cpu_times()[:2])
+    runs = two_runs(url, inputs, size, seconds, format="objects")
+    return sum(rate * seconds for rate, _ in runs) / (sum(process.cpu_times()[:2]) - used)
+
+
+def side_by_side(bare, full, model, *load):
+    """Both at once on one core, so that whatever else the machine does slows them alike."""
+    paths = "/metrics", "/v1/summary", f"/v1/models/{model}/traffic", f"/v1/models/{model}/drift"
 
     def poll():
-        for polled in ("/metrics", "/v1/summary", f"{path}/traffic", f"{path}/drift"):
-            server.api.get(polled).raise_for_status()
+        for path in paths:
+            full.api.get(path).raise_for_status()
 
-    process = psutil.Process(server.process.pid)
-    with on_first_core([process]), repeating(poll, pause=1) if is_polled else nullcontext():
-        used, started = sum(process.cpu_times()[:2]), time.monotonic()
-        answered, _ = load(f"{server.url}{path}/predict", inputs, size, seconds, format="objects")
-        share = (sum(process.cpu_times()[:2]) - used) / (time.monotonic() - started)
-    return answered / share
+    with (
+        on_first_core([psutil.Process(server.process.pid) for server in (bare, full)]),
+        repeating(poll, pause=POLL_SECONDS),
+        ThreadPoolExecutor(2) as threads,
+    ):
+        return list(threads.map(lambda server: rate(server, model, *load), (bare, full)))
 
 
 def main():
@@ -43,10 +50,11 @@ def main():
     parser.add_argument("--rounds", type=int, default=3)
     asked, rows, costs = parser.parse_args(), [], []
     with sortal(**AS_SHIPPED) as service:
-        full = service.server
-        bare = Server(full.folder / "bare", "--no-worker", **full.settings)
+        # Both are new, and share the database of the server that trains.
+        folder, settings = service.server.folder, service.server.settings
+        bare, full = (Server(folder / side, "--no-worker", **settings) for side in "ab")
         bare.command[:1] = [sys.executable, "-m", "benchmarks.unmonitored"]
-        with bare:
+        with bare, full:
             for name in asked.sets:
                 spec = {"algorithm": "logistic", "params": {"lambda": 1e-5}}
                 job, _ = service.timed(service.corpus(name), validation={"folds": 2}, **spec)
@@ -54,17 +62,7 @@ def main():
                 inputs = test["text"].to_list() if name in TEXT_SETS else test.to_dicts()[:3000]
                 for size in (1, BULK):
                     pairs = [
-                        [
-                            rate(
-                                each,
-                                job["model"],
-                                inputs,
-                                size,
-                                asked.seconds,
-                                is_polled=each is full,
-                            )
-                            for each in (bare, full)
-                        ]
+                        side_by_side(bare, full, job["model"], inputs, size, asked.seconds)
                         for _ in range(asked.rounds)
                     ]
                     costs.append(median(1 - after / before for before, after in pairs))

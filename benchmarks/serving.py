@@ -45,6 +45,10 @@ end
 
 def load(url, texts, size, seconds, **options):
     """Documents a second and the 99th percentile of latency: the better of two runs."""
+    return max(two_runs(url, texts, size, seconds, **options))
+
+
+def two_runs(url, texts, size, seconds, **options):
     bodies = ({"inputs": texts[i : i + size]} | options for i in range(0, len(texts) - size, size))
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "load.lua").write_text(SCRIPT)
@@ -61,7 +65,7 @@ def load(url, texts, size, seconds, **options):
                 raise RuntimeError(said)
             rate = float(re.search(r"Requests/sec:\s+(\S+)", said)[1])
             runs.append((rate * size, re.search(r"99%\s+(\S+)", said)[1]))
-    return max(runs)
+    return runs
 
 
 @contextmanager

@@ -91,7 +91,9 @@ class Overview:
 def _drift(session: Session, model: str, number: int) -> tuple[DriftStatus, list[Signal]]:
     needed = undefer(Version.classes), undefer(Version.reference)
     version = session.get(Version, (model, number), options=needed)
-    found = drift_of(session, version, None) if version else {"status": "too_few", "signals": []}
+    if version is None:  # it has just been deleted
+        return "too_few", []
+    found = drift_of(session, version, None)
     return found["status"], [Signal(**signal | {"bins": []}) for signal in found["signals"]]
 
 

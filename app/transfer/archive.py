@@ -121,6 +121,8 @@ def _check_match(manifest: Manifest, model: Model) -> None:
     matrix = Metrics.model_validate(manifest.metrics, strict=True).confusion_matrix
     if manifest.algorithm != model.algorithm or settings.columns != [c.name for c in model.columns]:
         raise ValueError("its settings are those of another model")
+    if model.algorithm == "naive_bayes" and "distribution" not in (settings.params or {}):
+        raise ValueError("its settings name no distribution")
     square = [len(model.classes)] * len(model.classes)
     if matrix and (matrix.classes != model.classes or [*map(len, matrix.counts)] != square):
         raise ValueError("its metrics are those of another model")

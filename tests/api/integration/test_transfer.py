@@ -70,6 +70,7 @@ def test_an_import_is_the_next_version_and_not_yet_production(api, tickets, expo
     "spec",
     [
         QUICK,
+        {"validation": {"folds": 2}},
         {"algorithm": "forest", "params": {"trees": 10}},
         {"algorithm": "logistic", "validation": {"method": "holdout"}},
         {"algorithm": "tree", "validation": {"folds": 3}},
@@ -107,6 +108,7 @@ def described(change):
         ("version.json", lambda m: {"metrics": m["metrics"] | {"accuracy": "0.9"}}),
         ("version.json", lambda m: {"metrics": m["metrics"] | {"accuracy": float("nan")}}),
         ("version.json", lambda m: {"settings": m["settings"] | {"columns": ["other"]}}),
+        ("version.json", lambda m: {"settings": m["settings"] | {"params": None}}),
         ("version.json", lambda m: {"spec": {"algorithm": "magic"}}),
         ("version.json", lambda m: {"seed": 2**70}),
         ("version.json", lambda m: {"format": "one"}),
