@@ -61,6 +61,9 @@ class Gate:
             if message["type"] == "http.response.start":
                 status = message["status"]
                 message["headers"] = [*message["headers"], (b"x-request-id", request_id)]
+                # Shared caches leave alone what was asked for with a key, but not with a cookie.
+                if "user" in scope and b"authorization" not in headers:
+                    message["headers"].append((b"cache-control", b"no-store"))
             await send(message)
 
         self._open_requests += 1
@@ -90,8 +93,8 @@ class Gate:
     def _match(self, scope: Scope) -> tuple[Rule | None, dict[str, str]]:
         path = scope["path"]
         if self._prefix:  # a proxy may have stripped it, or not
-            if path.startswith(self._prefix + "/"):
-                path = path.removeprefix(self._prefix)
+            if f"{path}/".startswith(self._prefix + "/"):
+                path = path.removeprefix(self._prefix) or "/"
             scope["root_path"], scope["path"] = self._prefix, self._prefix + path
         for rule in self._rules.get(scope["method"], ()):
             if found := rule.pattern.match(path):

@@ -140,6 +140,31 @@ def test_a_file_is_scored_and_downloaded(admin, site):
     assert "melon" in heavy
 
 
+def test_feedback_and_new_rows_are_learned_from_and_then_all_is_deleted(admin, site):
+    job = train(site.api, upload(site.api, FRUIT), algorithm="tree")
+    corpus, model = f"corpora/{job['corpus']}", f"models/{job['model']}"
+    feedback = {"inputs": [{"weight": 90, "shop": 1}], "labels": ["apple"]}
+    ok(site.api.post(f"/v1/{model}/feedback", json=feedback), 201)
+    admin.open(f"{model}/traffic")
+    admin.press("Add 1 row to the corpus")
+    admin.sees("Saved as version 2")
+    admin.open(corpus)
+    admin.follow("Add rows")
+    admin.field("File").set_input_files(as_file("more.csv", "weight,shop,label\n200,1,melon\n"))
+    admin.settle()
+    admin.press("Add the rows")
+    admin.sees("version 3")
+    admin.open(model)
+    admin.confirm("Retrain")
+    admin.follow("Read the report")
+    admin.sees("on 62 rows")
+    for address, after in [(model, "Models"), (corpus, "Corpora")]:
+        admin.open(address)
+        admin.confirm("Delete")
+        expect(admin.page.locator("h1")).to_have_text(after)
+        assert site.api.get(f"/v1/{address}").status_code == 404
+
+
 def test_a_key_is_made_and_revoked(admin, site):
     name = unique("key")
     admin.follow("Keys")

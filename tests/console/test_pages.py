@@ -107,9 +107,7 @@ def test_a_term_is_marked_where_it_was_typed(stranger, text, term, marked):
 
 def test_the_copied_calls_run_and_give_the_same_answer(admin, site, odd, tmp_path):
     text = 'it\'s "wet" $(touch x) `touch x` \\n\n😀'
-    admin.open(f"models/{odd['model']}/try")
-    admin.field("Version").select_option("3")
-    admin.settle()
+    admin.open(f"models/{odd['model']}/try/3")
     admin.field("text").fill(text)
     admin.field(COLUMN).fill("18.5")
     admin.press("Predict")

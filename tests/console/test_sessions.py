@@ -26,6 +26,41 @@ def signed_in(server, key=KEY):
     return client
 
 
+def test_the_link_printed_on_a_terminal_signs_in_once(browser, tmp_path):
+    server, (screen, terminal) = Server(tmp_path, "--no-worker", api_key=None), pty.openpty()
+    with server.log.open("w") as log:
+        server.process = subprocess.Popen(
+            server.command, env=server.environment, stdout=terminal, stderr=log
+        )
+    os.close(terminal)
+    try:
+        with os.fdopen(screen) as lines, browser.new_context() as one, browser.new_context() as two:
+            link = next(line.strip() for line in lines if "#sign-in=" in line)
+            first, second = Visitor(one.new_page(), server.url), Visitor(two.new_page(), server.url)
+            first.page.goto(link)
+            first.sees("No models yet")
+            assert (first.page.url, first.errors) == (f"{server.url}/#/", [])
+            second.page.goto(link)
+            second.sees("This link has been used")
+            first.press("Sign out")
+            first.sees("API key")
+    finally:
+        server.stop()
+    assert (tmp_path / "data/api-key").read_text().strip() not in link
+    assert link.partition("=")[2] not in server.log.read_text()
+
+
+def test_a_session_works_at_once_on_another_replica(site, tmp_path):
+    with Server(tmp_path, "--no-worker", data_dir=site.settings["data_dir"]) as other:
+        client = site.client(None)
+        host = {"Host": "sortal.example"}
+        cookie = client.post("/session", json={"key": KEY}, headers=OWN | host).headers[
+            "set-cookie"
+        ]
+        assert "Path=/tools/sortal;" in cookie
+        ok(other.client(None).get("/v1/models", headers=host | {"Cookie": cookie.split(";")[0]}))
+
+
 def test_the_cookie_is_guarded_and_is_not_the_key(server):
     headers = OWN | {"Origin": "https://sortal.example"}
     reply = server.client(None).post("/session", json={"key": KEY}, headers=headers)
@@ -43,7 +78,7 @@ def test_a_session_has_its_keys_scopes_and_name_and_ends_with_it(server, api):
         "name": f"{key['name']} ({key['id']})",
         "scopes": ["read"],
     }
-    ok(client.get("/v1/models"))
+    assert client.get("/v1/models").raise_for_status().headers["cache-control"] == "no-store"
     assert refused(client.delete("/v1/models/any"), 403)["code"] == "missing_scope"
 
     ((name, token),) = client.cookies.items()
@@ -64,6 +99,7 @@ def test_only_a_key_that_can_read_signs_in(server, api):
         ({"key": predictor}, 403),
     ]:
         refused(client.post("/session", json=proof, headers=OWN), status)
+    refused(client.post("/session", content=rb'{"key": "\ud800"}', headers=OWN), 422)
     assert not client.cookies
 
 
@@ -97,44 +133,9 @@ def test_a_session_ends_on_signing_out_and_with_age(server):
     eventually(lambda: stayer.get("/v1/models").status_code == 401)
 
 
-def test_a_session_works_at_once_on_another_replica(site, tmp_path):
-    with Server(tmp_path, "--no-worker", data_dir=site.settings["data_dir"]) as other:
-        client = site.client(None)
-        host = {"Host": "sortal.example"}
-        cookie = client.post("/session", json={"key": KEY}, headers=OWN | host).headers[
-            "set-cookie"
-        ]
-        assert "Path=/tools/sortal;" in cookie
-        ok(other.client(None).get("/v1/models", headers=host | {"Cookie": cookie.split(";")[0]}))
-
-
 def test_the_page_is_open_under_a_strict_policy_and_no_link_is_logged(server):
     for path in ("/", "/static/main.js"):
         policy = server.client(None).get(path).raise_for_status().headers["content-security-policy"]
         assert "default-src 'none'" in policy
         assert "unsafe" not in policy
     assert "sign-in=" not in server.log.read_text()
-
-
-def test_the_link_printed_on_a_terminal_signs_in_once(browser, tmp_path):
-    server, (screen, terminal) = Server(tmp_path, "--no-worker", api_key=None), pty.openpty()
-    with server.log.open("w") as log:
-        server.process = subprocess.Popen(
-            server.command, env=server.environment, stdout=terminal, stderr=log
-        )
-    os.close(terminal)
-    try:
-        with os.fdopen(screen) as lines, browser.new_context() as one, browser.new_context() as two:
-            link = next(line.strip() for line in lines if "#sign-in=" in line)
-            first, second = Visitor(one.new_page(), server.url), Visitor(two.new_page(), server.url)
-            first.page.goto(link)
-            first.sees("No models yet")
-            assert (first.page.url, first.errors) == (f"{server.url}/#/", [])
-            second.page.goto(link)
-            second.sees("This link has been used")
-            first.press("Sign out")
-            first.sees("API key")
-    finally:
-        server.stop()
-    assert (tmp_path / "data/api-key").read_text().strip() not in link
-    assert link.partition("=")[2] not in server.log.read_text()

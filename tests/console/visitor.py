@@ -14,7 +14,7 @@ class Visitor:
         page.on("request", lambda to: to.url.startswith(url) or self.errors.append(to.url))
 
     def sign_in(self, key):
-        self.page.goto(f"{self.url}/")
+        self.page.goto(self.url)
         self.field("API key").fill(key)
         self.press("Sign in")
         self.sees("Sign out")

@@ -18,7 +18,7 @@ import { caller, can, resume, signIn, signOut } from "./session.js";
 const PAGES = [
   [/^(?:models)?$/, "models", models],
   [/^models\/([^/]+)\/versions\/(\d+)(?:\/(\w+))?$/, "models", version],
-  [/^models\/([^/]+)(?:\/(\w+))?$/, "models", model],
+  [/^models\/([^/]+)(?:\/(\w+)(?:\/(\d+))?)?$/, "models", model],
   [/^corpora$/, "corpora", corpora],
   [/^upload(?:\/([^/]+))?$/, "corpora", upload],
   [/^train\/([^/]+)(?:\/([^/]+))?$/, "corpora", train],

@@ -14,7 +14,7 @@ export function table(items, columns, height) {
   const row = (item) =>
     h(
       "tr",
-      shown.map(([, cell, kind]) => h("td", { class: kind }, cell(item))),
+      shown.map(([title, cell, kind]) => h("td", { class: kind, "data-title": title }, cell(item))),
     );
   return h(
     height ? `div.scroll.${height}` : "div.scroll",
@@ -62,6 +62,13 @@ export function cell(value) {
   const start = h("span", h("bdi", `${text.slice(0, SHOWN_CHARACTERS).toWellFormed()}… `), more);
   return start;
 }
+
+/** A class's name, which may break after each underscore. */
+export const className = (name) =>
+  h(
+    "bdi",
+    name.split(/(?<=_)/).map((part) => [part, h("wbr")]),
+  );
 
 /** A table column for each of a corpus's or a model's columns. */
 export const valueColumns = (columns) =>

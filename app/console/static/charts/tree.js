@@ -39,5 +39,7 @@ export function tree(nodes, colourOf) {
     );
   }
 
-  return h("div.scroll", h("ul.tree", branch(nodes[0])));
+  const frame = h("div.scroll", h("ul.tree", branch(nodes[0])));
+  requestAnimationFrame(() => (frame.scrollLeft = (frame.scrollWidth - frame.clientWidth) / 2));
+  return frame;
 }

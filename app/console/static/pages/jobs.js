@@ -24,7 +24,7 @@ import { scores } from "./scoring.js";
 const TONES = { running: "active", succeeded: "good", failed: "bad" };
 const KINDS = {
   train: "Training",
-  importance: "Importance",
+  importance: "Explaining",
   score: "Scoring",
   retrain: "Retraining",
 };
@@ -53,7 +53,12 @@ export function progress(job) {
   const bar = h("progress", { "aria-label": "Progress" });
   const stage = h("span", { role: "status" });
   const cancel = can("write") && button("Cancel", () => send("POST", path`jobs/${job.id}/cancel`));
-  const place = h("div.stack", h("div.row.apart", stage, cancel), bar);
+  const place = h(
+    "div.stack",
+    h("div.row.apart", stage, cancel),
+    bar,
+    h("p.quiet", "The job goes on if you leave this page."),
+  );
   function update(job) {
     bar.value = job.progress;
     if (stage.textContent !== `${sentence(job.stage)}…`) fill(stage, `${sentence(job.stage)}…`);
@@ -109,7 +114,6 @@ export async function job(id) {
   return [
     heading(`${kindOf(found)} ${found.model}`, {
       above: [["Jobs", to`jobs`]],
-      about: isUnfinished(found) && "The job goes on if you leave this page.",
     }),
     card(null, null, progress(found)),
     card(null, null, facts(details.filter(([, value]) => value))),
@@ -135,7 +139,7 @@ function importanceBars(result) {
   const chart = (title, entries) => {
     const bar = ({ column, term, log_loss_increase: value }) => ({
       name: term ?? column,
-      value,
+      value: Math.max(value, 0),
       text: score(value),
     });
     return (

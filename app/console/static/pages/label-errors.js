@@ -7,7 +7,7 @@ import { percent, plural } from "../format.js";
 import { refresh, versionRoute } from "../navigation.js";
 import { announce, badge, card, empty } from "../panels.js";
 import { can } from "../session.js";
-import { paged, table, valueColumns } from "../tables.js";
+import { className, paged, table, valueColumns } from "../tables.js";
 
 export function labelErrors(version) {
   if (version.scores.accuracy == null) {
@@ -43,21 +43,14 @@ export function labelErrors(version) {
     return h("div.row", button("Accept", accept), menu);
   }
 
-  // A long name may break after each underscore.
-  const stated = (name, probability) => [
-    h(
-      "bdi",
-      name.split(/(?<=_)/).map((part) => [part, h("wbr")]),
-    ),
-    h("small.quiet", percent(probability)),
-  ];
+  const stated = (name, probability) => [className(name), h("small.quiet", percent(probability))];
   const isText = version.columns.length === 1;
   const list = (items) => [
     table(items, [
       ["Row", ({ row }) => row, "number"],
       ...(isText ? valueColumns(version.columns) : []),
-      ["Labelled", (item) => stated(item.label, item.label_probability), "pair"],
-      ["The model says", (item) => stated(item.suggested, item.confidence), "pair"],
+      ["Labelled", (item) => stated(item.label, item.label_probability), "label"],
+      ["The model says", (item) => stated(item.suggested, item.confidence), "label"],
       ["Correction", correction, "correction"],
       ...(isText ? [] : valueColumns(version.columns)),
     ]),

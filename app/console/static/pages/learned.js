@@ -33,7 +33,7 @@ export function learned(version) {
     tabular.length > 0 &&
       card(
         "Partial dependence",
-        "The average probability as one column changes and the others stay as they are.",
+        "The average probability as one column changes and the others stay as they are. Faint lines are single rows.",
         later(async () => {
           const strongest = Object.values((await influences).classes)
             .flat()

@@ -42,7 +42,7 @@ export function models() {
   ];
 }
 
-export async function model(name, tab) {
+export async function model(name, tab, version) {
   const found = await get(path`models/${name}`);
   const { corpus } = found.versions.at(-1);
   const actions = can("write") && [
@@ -79,6 +79,6 @@ export async function model(name, tab) {
       badges: badge(`version ${found.aliases.production} in production`, "good"),
       actions,
     }),
-    tabs(to`models/${name}`, pages, tab, found),
+    tabs(to`models/${name}`, pages, tab, found, version && Number(version)),
   ];
 }

@@ -13,7 +13,7 @@ import { can } from "../session.js";
 import { curl, python } from "../snippets.js";
 import { versionOptions } from "./versions.js";
 
-export function playground(model) {
+export function playground(model, first = model.aliases.production) {
   if (!can("predict"))
     return empty("This key cannot predict", "Sign in with a key that has the scope predict.");
   const typed = new Map(); // kept from one version to the next
@@ -21,7 +21,7 @@ export function playground(model) {
     const version = await get(versionRoute({ model: model.name, version: number }));
     return trial(version, typed, version.version === model.aliases.production);
   };
-  return chooser("Version", versionOptions(model), view, model.aliases.production);
+  return chooser("Version", versionOptions(model), view, first);
 }
 
 function trial(version, typed, isProduction) {

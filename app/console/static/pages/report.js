@@ -7,7 +7,7 @@ import { h } from "../dom.js";
 import { algorithm, count, percent, plural, score } from "../format.js";
 import { versionRoute } from "../navigation.js";
 import { card, columns, dialog, figures, link, notes } from "../panels.js";
-import { cell, paged, table, valueColumns } from "../tables.js";
+import { className, paged, table, valueColumns } from "../tables.js";
 import { curves } from "./curves.js";
 import { SCORES } from "./versions.js";
 
@@ -124,8 +124,8 @@ function confusion(found, mistakes, open) {
       "Commonest mistakes",
       null,
       table(mistakes.slice(0, 8), [
-        ["True class", ({ label }) => cell(label)],
-        ["Taken for", ({ predicted }) => cell(predicted)],
+        ["True class", ({ label }) => className(label), "label"],
+        ["Taken for", ({ predicted }) => className(predicted), "label"],
         [
           "Rows",
           ({ label, predicted, rows }) =>
@@ -158,7 +158,7 @@ function perClass(byClass) {
   const list = table(
     rows,
     [
-      ["Class", ({ name }) => cell(name)],
+      ["Class", ({ name }) => className(name), "label"],
       ["Rows", ({ support }) => count(support), "number"],
       ["Precision", ({ precision }) => percent(precision), "number"],
       ["Recall", ({ recall }) => percent(recall), "number"],

@@ -15,12 +15,14 @@ export function signInPage(entered, problem) {
     required: true,
     autocomplete: "current-password",
   });
-  const hint = "The first one is in the file api-key, in the server's data folder.";
+  // Password managers file a password under a user name.
+  const account = h("input", { autocomplete: "username", value: "Sortal", hidden: true });
+  const hint = "The first is SORTAL_API_KEY, or in the file api-key in the server's data folder.";
   return card(
     null,
     null,
     h("h1", "Sign in"),
     problem,
-    form(enter, field("API key", key, hint), submit("Sign in")),
+    form(enter, account, field("API key", key, hint), submit("Sign in")),
   );
 }

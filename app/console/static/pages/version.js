@@ -38,7 +38,7 @@ export async function version(name, number, tab) {
         can("write") && !badges.length && remove,
         h("a.button", { href: address(`${route}/export`) }, "Export"),
         promotion(model, found.version),
-        h("a.button", { href: to`models/${name}/try` }, "Try the model"),
+        h("a.button", { href: to`models/${name}/try/${number}` }, "Try the model"),
       ],
     }),
     tabs(versionPage(found), pages, tab, found),
