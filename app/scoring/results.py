@@ -13,6 +13,8 @@ from app.jobs.tables import Job
 from app.scoring import layout
 from app.scoring.schemas import ResultFormat
 
+ROW_GROUP_BYTES = 8 << 20
+
 
 def stream(
     database: Database, job: Job, form: ResultFormat, columns: Sequence[str] | None
@@ -35,10 +37,22 @@ def _frames(database: Database, job: Job, columns: list[str]) -> Iterator[pl.Dat
         yield pl.DataFrame([frame.get_column(name) for name in columns])
 
 
+def _joined(frames: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    """A Parquet writer keeps something for each row group, so there must not be thousands."""
+    held: list[pl.DataFrame] = []
+    for frame in frames:
+        held.append(frame)
+        if sum(each.estimated_size() for each in held) > ROW_GROUP_BYTES:
+            yield pl.concat(held, rechunk=True)
+            held = []
+    if held:
+        yield pl.concat(held, rechunk=True)
+
+
 def _as_parquet(frames: Iterator[pl.DataFrame]) -> Iterator[bytes]:
     with tempfile.TemporaryDirectory() as folder:
         parts, rows = [], 1
-        for position, frame in enumerate(frames):
+        for position, frame in enumerate(_joined(frames)):
             parts.append(Path(folder, f"{position}.parquet"))
             frame.write_parquet(parts[-1], compression="lz4", statistics=False)
             rows = max(rows, frame.height)

@@ -16,7 +16,7 @@ from models.arrays import Booleans, Floats, Integers
 from models.model import Model
 
 # A slice ends at whichever comes first.
-SLICE_NUMBERS, SLICE_BYTES = 150_000, 1 << 20
+SLICE_NUMBERS, SLICE_BYTES = 300_000, 1 << 20
 
 
 class Scorer:
