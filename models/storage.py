@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 import orjson
 import safetensors.numpy
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, ValidationError
 from safetensors import SafetensorError
 
 from models.blend import Blend
 from models.drift import Reference
-from models.errors import LearningError
+from models.errors import LearningError, describe_invalid
 from models.features.analyser import Analyser
 from models.features.encoder import Encoder, TableColumn
 from models.features.languages import stem_language
@@ -93,9 +93,12 @@ def load(data: bytes) -> Model:
             )
         return _assemble(Description.model_validate(described), arrays)
     except (SafetensorError, ValueError, LookupError, TypeError) as error:
+        cause = (
+            describe_invalid(error.errors()) if isinstance(error, ValidationError) else repr(error)
+        )
         raise LearningError(
             "damaged_model",
-            f"This is not a whole Sortal model ({type(error).__name__}: {str(error)[:200]}). "
+            f"This is not a whole Sortal model ({cause[:200]}). "
             "Restore it from a backup, or train it again.",
         ) from error
 

@@ -1,14 +1,12 @@
 """Commands that run on the server's machine."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, NoReturn
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
 
-from app.errors import SortalError
+from app.cli.errors import fail
 
 if TYPE_CHECKING:
     from app.settings import Settings
@@ -29,10 +27,9 @@ def serve(
     """Start the API and a job runner."""
     from app.runtime import service
 
-    with _settings() as settings:
-        service.serve(
-            settings, host=host, port=port, workers=workers, runner=worker, example=example
-        )
+    service.serve(
+        _settings(), host=host, port=port, workers=workers, runner=worker, example=example
+    )
 
 
 @commands.command()
@@ -40,8 +37,7 @@ def worker() -> None:
     """Run jobs, without serving the API."""
     from app.runtime import service
 
-    with _settings() as settings:
-        service.run_jobs(settings)
+    service.run_jobs(_settings())
 
 
 @commands.command()
@@ -49,8 +45,7 @@ def backup(file: Annotated[Path, Argument(help="The new file to write.")]) -> No
     """Copy the SQLite database, which holds everything, even while the service runs."""
     from app.runtime.backup import back_up
 
-    with _settings() as settings:
-        back_up(settings, file)
+    back_up(_settings(), file)
     typer.echo(f"Wrote {file}. To restore it, copy it into an empty data folder as sortal.db.")
 
 
@@ -65,23 +60,12 @@ def compile_kernels() -> None:
         pass
 
 
-@contextmanager
-def _settings() -> Iterator["Settings"]:
-    """The settings, with any error shown as one line."""
+def _settings() -> "Settings":
     from pydantic import ValidationError
 
     from app.settings import Settings
 
     try:
-        settings = Settings()
+        return Settings()
     except ValidationError as error:
-        _fail(" ".join(f"SORTAL_{str(e['loc'][0]).upper()}: {e['msg']}." for e in error.errors()))
-    try:
-        yield settings
-    except SortalError as error:
-        _fail(error.detail)
-
-
-def _fail(message: str) -> NoReturn:
-    typer.echo(f"Error: {message}", err=True)
-    raise typer.Exit(1)
+        fail(" ".join(f"SORTAL_{str(e['loc'][0]).upper()}: {e['msg']}." for e in error.errors()))

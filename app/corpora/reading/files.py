@@ -13,12 +13,14 @@ from app.corpora.reading.json_stream import BETWEEN_VALUES
 from app.corpora.reading.source import Batches, Source, unreadable
 from app.corpora.reading.text import check_is_text, open_text, rewind
 from app.corpora.schemas import Format
+from app.errors import TooLarge
 
 COPY_BYTES = 1 << 20
 START_CHARACTERS = 1 << 14
 GZIP, ZIP, PARQUET, OLD_EXCEL = b"\x1f\x8b", b"PK", b"PAR1", b"\xd0\xcf\x11\xe0"
 OTHER_PACKINGS = (b"BZh91AY", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"7z\xbc\xaf", b"Rar!")
 TABLE_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".xlsx", ".parquet")
+ZIP_DIRECTORY_BYTES = 128 << 20
 _DAMAGED = (
     EOFError,
     zlib.error,
@@ -46,6 +48,7 @@ def _read(file: BinaryIO, source: Source) -> Batches:
         with gzip.open(file) as packed:
             yield from _unpack(packed, "gzip", source)
     elif magic.startswith((ZIP + b"\3\4", ZIP + b"\5\6")):
+        _check_directory(file)
         with zipfile.ZipFile(file) as archive:
             yield from _read_zip(file, archive, source)
     elif magic.startswith((PARQUET + b"\x15", PARQUET + b"\x19")):
@@ -79,6 +82,17 @@ def _text_format(start: str) -> Format:
     tagged = sum(bool(tag and not re.search("[,;|].", tag[1])) for tag in tags)
     has_header = not tags[0] and re.search("[,;\t|]", lines[0])
     return "fasttext" if tagged > len(lines) / 2 and not has_header else "delimited"
+
+
+def _check_directory(file: BinaryIO) -> None:
+    """zipfile reads the whole list of files on opening, into about ten times its size."""
+    end = zipfile._EndRecData(file)  # type: ignore[attr-defined]
+    if end and end[zipfile._ECD_SIZE] > ZIP_DIRECTORY_BYTES:  # type: ignore[attr-defined]
+        raise TooLarge(
+            "too_many_files",
+            f"The zip's list of files is over {ZIP_DIRECTORY_BYTES >> 20} MiB, which is about a "
+            "million files. Send them as CSV or JSON Lines, or append them in several zips.",
+        )
 
 
 def _read_zip(file: BinaryIO, archive: zipfile.ZipFile, source: Source) -> Batches:

@@ -167,3 +167,9 @@ def test_serving_does_not_import_polars():
         "import sys, app.corpora.routes, app.corpora.datasets; sys.exit('polars' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", check], check=False).returncode == 0
+
+
+def test_a_zip_of_too_many_files_is_refused_before_they_are_listed(api):
+    content = bytearray(zipped({"a/1": "one", "b/1": "two"}))
+    content[-10:-6] = (1 << 30).to_bytes(4, "little")  # the size that its list of files claims
+    assert refused(send_file(api, bytes(content)), 413)["code"] == "too_many_files"
