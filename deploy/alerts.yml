@@ -16,7 +16,7 @@ groups:
           summary: "{{ $labels.instance }} cannot reach its database. Loaded models still answer."
       - alert: SortalServerErrors
         expr: >-
-          sum(rate(sortal_http_requests_total{status=~"5.."}[5m]))
+          sum(rate(sortal_http_requests_total{status=~"5..", route!="/readyz"}[5m]))
           / sum(rate(sortal_http_requests_total[5m])) > 0.01
         for: 5m
         labels: {severity: critical}

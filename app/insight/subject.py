@@ -39,11 +39,6 @@ class Subject:
 
     @cached_property
     def record(self) -> Record:
-        if self.version.record_id is None:
-            raise Conflict(
-                "no_training_record",
-                f"{self} was trained on another server, so its training rows are unknown here.",
-            )
         with self.database.read() as session:
             return Record.from_bytes(blobs.load(session, self.version.record_id))
 

@@ -98,9 +98,7 @@ def list_models(session: Session, paging: Paging) -> dict[str, Any]:
     return page
 
 
-def stage_version(
-    database: Database, model: "Model", *, record: bytes | None, **facts: Any
-) -> Version:
+def stage_version(database: Database, model: "Model", *, record: bytes, **facts: Any) -> Version:
     """Write a model's files. Nobody sees them until the row is given to `add_version`.
 
     `facts` are the version's `spec`, `settings`, `metrics`, `warnings`, `seed` and origin.
@@ -116,7 +114,7 @@ def stage_version(
         reference=model.reference.model_dump(),
         scores={name: facts["metrics"].get(name) for name in HEADLINES},
         file_id=blobs.store(database, io.BytesIO(data)),
-        record_id=blobs.store(database, io.BytesIO(record)) if record else None,
+        record_id=blobs.store(database, io.BytesIO(record)),
         format=storage.FORMAT_VERSION,
         size_bytes=len(data),
         memory_bytes=model.nbytes,
@@ -192,4 +190,4 @@ def _remove(session: Session, versions: Sequence[Version]) -> None:
 
 
 def _files(versions: Sequence[Version]) -> list[str]:
-    return [file for version in versions for file in (version.file_id, version.record_id) if file]
+    return [file for version in versions for file in (version.file_id, version.record_id)]

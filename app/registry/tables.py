@@ -32,7 +32,7 @@ class Version(Base):
     scores: Mapped[dict[str, Any]]  # the headline figures of `metrics`
     warnings: Mapped[list[Any]]
     file_id: Mapped[str] = mapped_column(ForeignKey(Blob.id), index=True)
-    record_id: Mapped[str | None] = mapped_column(ForeignKey(Blob.id), index=True)
+    record_id: Mapped[str] = mapped_column(ForeignKey(Blob.id), index=True)
     format: Mapped[int]
     size_bytes: Mapped[int] = mapped_column(BigInteger)
     memory_bytes: Mapped[int] = mapped_column(BigInteger)

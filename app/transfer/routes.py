@@ -66,7 +66,7 @@ async def import_version(
 def _export(database: Database, model: str, number: int) -> BinaryIO:
     with database.read() as session:
         version = registry.find_version(session, model=model, number=number)
-        stored, record = (blobs.load(session, str(i)) for i in (version.file_id, version.record_id))
+        stored, record = (blobs.load(session, i) for i in (version.file_id, version.record_id))
     facts = {name: getattr(version, name) for name in FACTS}
     file = tempfile.TemporaryFile()  # noqa: SIM115  (closed once it has been sent)
     archive.pack(file, archive.Manifest(model=model, version=number, **facts), stored, record)

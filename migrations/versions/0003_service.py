@@ -42,7 +42,7 @@ def _registry() -> None:
         required("scores", sa.JSON),
         required("warnings", sa.JSON),
         required("file_id", sa.String, sa.ForeignKey("blobs.id"), index=True),
-        sa.Column("record_id", sa.String, sa.ForeignKey("blobs.id"), index=True),
+        sa.Column("record_id", sa.String, sa.ForeignKey("blobs.id"), nullable=False, index=True),
         required("format", sa.Integer),
         required("size_bytes", sa.BigInteger),
         required("memory_bytes", sa.BigInteger),
