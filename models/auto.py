@@ -13,7 +13,7 @@ from models.classifiers.logistic.problem import Problem
 from models.classifiers.naive_bayes import NaiveBayes, NaiveBayesParams
 from models.classifiers.views import View, Viewed
 from models.features.analyser import Analyser, analysers
-from models.planning import Plan, validation_method
+from models.planning import Plan, may_temper, validation_method
 from models.spec import TextSpec, TrainingSpec
 from models.table import Dataset
 from models.validation.contest import Contender, Entry
@@ -66,9 +66,10 @@ def plan(dataset: Dataset, spec: TrainingSpec) -> Plan:
         for name, size in sizes.items()
         for block in _blocks(name, size, table.size, spec.text)
     ]
-    methods = _for_text(blocks) if any(sizes.values()) else {"logistic": Logistic(LogisticParams())}
-    if cells:
-        methods |= _for_table(cells)
+    on_text = _for_text(blocks) if any(sizes.values()) else {}
+    methods = (on_text or {"logistic": Logistic(LogisticParams())}) | (
+        _for_table(cells) if cells else {}
+    )
 
     trees = 1 if len(dataset.classes) == 2 else len(dataset.classes)
     validation = spec.validation.model_copy(update={"method": validation_method(spec)})
@@ -78,10 +79,11 @@ def plan(dataset: Dataset, spec: TrainingSpec) -> Plan:
         validation = validation.model_copy(update={"folds": FOLDS_WHEN_LARGE})
     if validation.method == "none":  # nothing can be compared, so the safest method serves
         methods = {"logistic": Logistic(LogisticParams())}
-    contenders = [
-        Contender([Entry(name, learner)], validation.metric or learner.metric)
-        for name, learner in methods.items()
-    ]
+    contenders = []
+    for name, learner in methods.items():
+        tempered = name in on_text and may_temper(spec)
+        metric = validation.metric or ("log_loss" if tempered else learner.metric)
+        contenders.append(Contender([Entry(name, learner)], metric, tempered))
     return Plan(blocks, spec.text.weighting or "tfidf", validation, contenders)
 
 

@@ -77,8 +77,14 @@ def named_plan(columns: Sequence[Column], spec: TrainingSpec) -> Plan:
     learner = CATALOG[spec.algorithm]
     blocks = analysers([column.name for column in columns if column.kind == "text"], spec.text)
     validation = spec.validation.model_copy(update={"method": validation_method(spec)})
-    contender = Contender(grid(spec), validation.metric or learner.metric)
+    tempered = bool(blocks) and learner.metric == "log_loss" and may_temper(spec)
+    contender = Contender(grid(spec), validation.metric or learner.metric, tempered)
     return Plan(blocks, spec.text.weighting or learner.weighting, validation, [contender])
+
+
+def may_temper(spec: TrainingSpec) -> bool:
+    """A metric that was asked for is taken as it is."""
+    return spec.calibration == "auto" and spec.validation.metric is None
 
 
 def validation_method(spec: TrainingSpec) -> Method:

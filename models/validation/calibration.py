@@ -10,6 +10,8 @@ import numpy as np
 
 from models.arrays import Booleans, Floats, Integers
 
+LEAST_ROWS_TO_CALIBRATE = 30
+TEMPERING_CELLS = 200_000  # rows times classes that are enough to find one temperature
 SOFTENING = 0.01  # of a class's prior
 # Weak pulls, as standard deviations: towards an even blend of unchanged confidence, and no bias.
 WEIGHT_SPREAD, BIAS_SPREAD = 1.0, 0.2
@@ -62,6 +64,15 @@ def calibrate(
     weights = np.maximum(point[: len(members)], 0)
     weights[weights.argmax()] = max(weights.max(), LEAST_WEIGHT)
     return Calibrator(weights, point[len(members) :], loss.log_priors)
+
+
+def temper(log_posteriors: Floats, labels: Integers, row_weights: Floats, priors: Floats) -> Floats:
+    """These log posteriors at their best temperature."""
+    some = np.arange(len(labels)) % (1 + log_posteriors.size // TEMPERING_CELLS) == 0
+    (weight,) = calibrate([log_posteriors], labels, row_weights, priors, some).weights.tolist()
+    scores = weight * log_posteriors + ((1 - weight) * np.log(priors)).astype(np.float32)
+    scores -= scores.max(axis=1, keepdims=True)
+    return np.asarray(scores - np.log(np.exp(np.maximum(scores, -40)).sum(axis=1, keepdims=True)))
 
 
 def _bounded_step(gradient: Floats, hessian: Floats, weights: Floats) -> Floats:

@@ -8,6 +8,7 @@ import numpy as np
 from models.arrays import Booleans, Floats, Integers
 from models.classifiers.base import Learner, Step
 from models.spec import Metric
+from models.validation.calibration import LEAST_ROWS_TO_CALIBRATE, temper
 from models.validation.metrics import LEAST_PROBABILITY, macro_f1
 
 
@@ -66,9 +67,14 @@ class Contender:
 
     entries: list[Entry]
     metric: Metric
+    # Score each candidate as calibration would leave it. Otherwise log loss picks a light penalty
+    # for the confidence that it brings, which calibration gives without the overfitting.
+    tempered: bool = False
 
     def enter(self, entry: Entry, index: int, log_posteriors: Floats, held: HeldOut) -> None:
         entry.log_posteriors[index] = log_posteriors
+        if self.tempered and len(held.rows) >= LEAST_ROWS_TO_CALIBRATE:
+            log_posteriors = temper(log_posteriors, held.labels, held.weights, entry.priors)
         entry.errors[index] = part_errors(log_posteriors, held, self.metric)
 
     def choose(self, held: HeldOut, rule: str, parts: Booleans | None = None) -> Choice:

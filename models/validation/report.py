@@ -46,6 +46,7 @@ def tuning(contender: Contender, held: HeldOut, rule: str) -> dict[str, Any]:
     return {
         "setting": contender.entries[0].learner.main,
         "metric": contender.metric,
+        "tempered": contender.tempered,
         "rule": rule,
         "chosen": contender.choose(held, rule).settings,
         "best": contender.choose(held, "best").settings,

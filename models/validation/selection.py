@@ -9,12 +9,11 @@ import numpy as np
 from models.arrays import Booleans, Floats, Integers
 from models.blend import soft_log, to_posteriors
 from models.parallel import run_each
-from models.validation.calibration import SOFTENING, Calibrator, calibrate
+from models.validation.calibration import LEAST_ROWS_TO_CALIBRATE, SOFTENING, Calibrator, calibrate
 from models.validation.contest import Choice, Contender, HeldOut, best_alone
 from models.validation.metrics import log_losses
 from models.validation.tuning import Tuned
 
-LEAST_ROWS_TO_CALIBRATE = 30
 LEAST_SHARE = 0.03  # a member with less of the blend's weight is not worth its time in serving
 
 

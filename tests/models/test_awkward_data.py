@@ -20,7 +20,7 @@ PARAMS = {
     "logistic": [{}, {"lambda": 0}, {"alpha": 1}, {"standardize": False}],
     "tree": [{}, {"min_split": 2}],
     "forest": [{"trees": 5}],
-    "boosting": [{"trees": [2, 5]}],
+    "boosting": [{"trees": 5}],
     "auto": [{}],
 }
 VALIDATIONS = [

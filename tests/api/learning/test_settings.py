@@ -140,6 +140,15 @@ def test_the_path_goes_on_while_its_end_is_best(api):
     assert min(point["lambda"] for point in curve) < 1 / (150 * 100)
 
 
+def test_with_calibration_text_needs_no_light_penalty_for_confidence(api, corpus):
+    tempered, plain = (
+        metrics(api, train(api, corpus("text"), algorithm="logistic", validation=asked))["tuning"]
+        for asked in ({}, {"metric": "log_loss"})
+    )
+    assert tempered["tempered"] and not plain["tempered"]
+    assert tempered["chosen"]["lambda"] > plain["chosen"]["lambda"]
+
+
 def test_lists_make_a_grid(api, corpus):
     params = {"smoothing": [0.5, 2], "distribution": ["multinomial", "bernoulli"]}
     job = train(
