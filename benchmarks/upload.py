@@ -89,11 +89,10 @@ def send(server, path, name):
 def measure(folder, shape, megabytes):
     """One upload to a fresh server, after a small one has loaded the reader."""
     path = folder / "data.csv"
-    with Server(folder / f"{shape}-{megabytes}") as server:
+    with Server(folder / f"{shape}-{megabytes}", "--no-worker") as server:
         write_file(path, shape, 0.1)
         send(server, path, "warm-up")
         rows = write_file(path, shape, megabytes)
-        time.sleep(2)  # the job runner's child is still importing
         root = psutil.Process(server.process.pid)
         tree = [root, *root.children(recursive=True)]
         memory, waits, done = [resident(tree)], [], threading.Event()

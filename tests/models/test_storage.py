@@ -46,7 +46,7 @@ def test_an_altered_file_is_refused_or_still_scores_safely(algorithm):
     refusals = 0
     for name, array in arrays.items():
         large = np.full_like(array, np.iinfo(array.dtype).max if array.dtype.kind in "iu" else 1e30)
-        for altered in (array[:-1], np.tile(array, 2), large, array[::-1], array.astype(np.int8)):
+        for altered in (array[:-1], np.tile(array, 2), large, array[::-1], array > 0):
             try:
                 model = storage.load(safetensors.numpy.save(arrays | {name: altered.copy()}))
             except LearningError as error:
