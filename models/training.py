@@ -8,12 +8,14 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from models import auto, planning
+from models.arrays import Integers
 from models.assembly import assemble
-from models.blend import blank_rows
+from models.blend import Blend, blank_rows
 from models.catalog import CATALOG
 from models.classifiers.base import Fit, Learner, Sample, Step
 from models.classifiers.views import Viewed
 from models.drift import Reference
+from models.features.matrix import Features
 from models.model import Model
 from models.parallel import run_each
 from models.progress import Progress, stage
@@ -30,6 +32,8 @@ from models.validation.selection import Decision, Verdict, decide
 from models.validation.splits import Split, make_splits
 from models.vocabulary_limits import bounded_source
 from models.warm import rehearsals
+
+SCORED_AT_ONCE = 4096
 
 
 @dataclass
@@ -160,8 +164,10 @@ class _Training:
 
     def _training_figures(self, model: Model) -> dict[str, Any]:
         features, labels = self.sample.features, self.sample.labels
-        blank = blank_rows(features, model.encoder.word_blocks)
-        predicted = model.blend.probabilities(features, blank).argmax(axis=1)
+        starts = range(0, len(labels), SCORED_AT_ONCE)
+        pieces = [features.between(start, start + SCORED_AT_ONCE) for start in starts]
+        calls = [(model.blend, piece, model.encoder.word_blocks) for piece in pieces]
+        predicted = np.concatenate(list(run_each(_most_probable, calls)))
         counts = confusion(labels, predicted, len(model.classes))
         return (
             {"method": self.plan.validation.method, "rows": 0}
@@ -233,3 +239,9 @@ def _fit(
 ) -> tuple[Fit, list[Step]]:
     """The steps come back too: on another machine, it is a copy that gains facts."""
     return learner.fit(sample, steps, at, lambda _: None), steps
+
+
+def _most_probable(blend: Blend, features: Features, word_blocks: list[int]) -> Integers:
+    return np.asarray(
+        blend.probabilities(features, blank_rows(features, word_blocks)).argmax(axis=1)
+    )

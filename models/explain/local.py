@@ -19,7 +19,7 @@ from models.table import Table
 def explain(model: Model, table: Table, posteriors: Posteriors) -> list[dict[str, Any]]:
     explanations = []
     for row, probabilities in enumerate(posteriors.probabilities):
-        features = posteriors.features.row(row)
+        features = posteriors.features.between(row, row + 1)
         values = {name: cells[row] for name, cells in table.values.items()}
         explanation = _account(model, features, values, probabilities, posteriors.blank[row])
         member = model.blend.members[0]

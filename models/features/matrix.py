@@ -63,14 +63,14 @@ class Features:
     def width(self) -> int:
         return len(self.levels) + sum(block.width for block in self.terms)
 
-    def row(self, row: int) -> "Features":
+    def between(self, first: int, stop: int) -> "Features":
+        """These rows, without copying them."""
         terms = []
         for starts, columns, values, width in self.terms:
-            start, end = starts[row : row + 2]
-            terms.append(
-                Sparse(np.array([0, end - start]), columns[start:end], values[start:end], width)
-            )
-        return Features(self.cells[row : row + 1], self.levels, terms)
+            own = starts[first : stop + 1]
+            entries = slice(own[0], own[-1])
+            terms.append(Sparse(own - own[0], columns[entries], values[entries], width))
+        return Features(self.cells[first:stop], self.levels, terms)
 
     def all_terms(self) -> Sparse:
         """The text blocks side by side."""

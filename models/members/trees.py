@@ -13,6 +13,7 @@ from models.members.base import Arrays, Contributions
 from models.members.nodes import LEAF, Nodes
 
 LARGEST_VALUE = 1e100  # so that no sum of values or weights overflows
+CACHED_NODES, MANY_ROWS = 30_000, 32
 NO_TERMS: tuple[Integers, Integers, Floats]
 NO_TERMS = np.empty((0, 1), np.int64), np.empty(0, np.int32), np.empty(0, np.float32)
 
@@ -41,7 +42,9 @@ class Trees:
 
     def outputs(self, features: Features) -> Floats:
         sums = np.zeros((features.size, self.classes))
-        reached = np.empty(self.size, np.int32)
+        # Many rows go through a few trees at a time, which then stay in the processor's cache.
+        cached = 1 + self.size * CACHED_NODES // len(self.nodes.features)
+        reached = np.empty(self.size if features.size < MANY_ROWS else cached, np.int32)
         walking.score(self.routes, self.leaves, _rows(features), self.divisor, reached, sums)
         return sums
 

@@ -143,13 +143,18 @@ def add(links: Integers, leaves: Leaves, reached: Integers, sums: Floats) -> Non
 def score(
     routes: Routes, leaves: Leaves, rows: Rows, divisor: float, reached: Integers, sums: Floats
 ) -> None:
+    """Take every row through `len(reached)` trees at a time."""
+    trees = len(routes.roots) - 1
+    for first in range(0, trees, len(reached)):
+        some = reached[: trees - first]
+        for row in range(len(sums)):
+            for tree in range(len(some)):
+                some[tree] = routes.roots[first + tree]
+            _spread(rows, row, True)
+            _descend(routes, rows.current, rows.cells.shape[1], some)
+            _spread(rows, row, False)
+            _add(routes.links, leaves, some, sums[row])
     for row in range(len(sums)):
-        for tree in range(len(reached)):
-            reached[tree] = routes.roots[tree]
-        _spread(rows, row, True)
-        _descend(routes, rows.current, rows.cells.shape[1], reached)
-        _spread(rows, row, False)
-        _add(routes.links, leaves, reached, sums[row])
         for label in range(sums.shape[1]):
             sums[row, label] /= divisor
 
