@@ -22,6 +22,7 @@ from app.corpora.tables import CorpusPart, CorpusVersion
 from app.db import Database
 
 ROW, LABEL, REMOVED = "row", "label", "removed"
+FEW_COLUMNS = 6
 
 
 def key(position: int) -> str:
@@ -47,7 +48,10 @@ def write_parts(database: Database, frames: Iterable[pl.DataFrame]) -> Iterator[
 
     def encode(frame: pl.DataFrame) -> tuple[CorpusPart, io.BytesIO]:
         file = io.BytesIO()
-        frame.write_parquet(file, compression="zstd", compression_level=1, statistics=False)
+        if frame.width > FEW_COLUMNS:  # zstd suits texts, but slows a table by a quarter
+            frame.write_parquet(file, compression="lz4", statistics=False)
+        else:
+            frame.write_parquet(file, compression="zstd", compression_level=1, statistics=False)
         file.seek(0)
         rows = frame[ROW]
         return CorpusPart(amends=REMOVED in frame, first_row=rows.min(), last_row=rows.max()), file
