@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import sys
 import tempfile
 import time
 from contextlib import contextmanager
@@ -30,10 +31,38 @@ TEXT_SETS = (
 )
 
 
-def arguments(description, sets):
-    parser = argparse.ArgumentParser(
+class Absent(Exception):
+    """A peer is not installed, so its row is skipped."""
+
+
+class Bars:
+    """Notes each figure that misses its bar, and hands the figure back."""
+
+    def __init__(self):
+        self.misses = []
+
+    def at_least(self, what, figure, bar):
+        if figure < bar:
+            self.misses.append(f"Missed: {what} is {figure:.3g}, under {bar:.3g}")
+        return figure
+
+    def at_most(self, what, figure, bar):
+        if figure > bar:
+            self.misses.append(f"Missed: {what} is {figure:.3g}, over {bar:.3g}")
+        return figure
+
+    def exit(self):
+        sys.exit("\n".join(self.misses) or None)
+
+
+def options(description):
+    return argparse.ArgumentParser(
         description=description, formatter_class=argparse.RawTextHelpFormatter
     )
+
+
+def arguments(description, sets):
+    parser = options(description)
     parser.add_argument("--sets", nargs="+", default=sets, help=f"by default: {' '.join(sets)}")
     return parser
 
@@ -46,6 +75,12 @@ def path_of(name, part="train"):
 def rows_of(name, part="train"):
     frame = pl.read_csv(path_of(name, part), infer_schema=name not in TEXT_SETS)
     return frame.with_columns(pl.col("text").fill_null("")) if name in TEXT_SETS else frame
+
+
+def inputs_of(name):
+    """Test rows as a caller would send them."""
+    test = rows_of(name, "test").drop("label").head(10_000)
+    return test["text"].to_list() if name in TEXT_SETS else test.to_dicts()
 
 
 class Sortal:
@@ -90,6 +125,8 @@ def sortal(*options, **settings):
 
 def show(title, rows):
     """Print dictionaries as a Markdown table."""
+    if not rows:
+        return
     table = Table(*rows[0], title=title, title_justify="left", box=box.MARKDOWN)
     for row in rows:
         table.add_row(*("" if cell is None else str(cell) for cell in row.values()))

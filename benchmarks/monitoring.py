@@ -1,6 +1,6 @@
 """What monitoring costs the serving benchmark: the same model, with all of it and with none.
 
-    python -m benchmarks.monitoring [--sets banking77 adult] [--seconds 2] [--rounds 3]
+    python -m benchmarks.monitoring [--sets banking77 adult] [--seconds 4] [--rounds 3]
 
 The monitored server counts requests, traffic and drift. Every two seconds it is also scraped, and
 polled for its summary, traffic and drift. Exits with 1 if that costs 15% of the throughput.
@@ -12,8 +12,8 @@ from statistics import median
 
 import psutil
 
-from benchmarks.harness import TEXT_SETS, arguments, rows_of, show, sortal
-from benchmarks.serving import BULK, on_first_core, two_runs
+from benchmarks.harness import arguments, inputs_of, show, sortal
+from benchmarks.load import BULK, in_format, load, on_first_core
 from drills.traffic import AS_SHIPPED, repeating
 from tests.server import Server
 
@@ -24,11 +24,11 @@ def rate(server, model, inputs, size, seconds):
     """Inputs for each second of the server's processor time."""
     process, url = psutil.Process(server.process.pid), f"{server.url}/v1/models/{model}/predict"
     used = sum(process.cpu_times()[:2])
-    runs = two_runs(url, inputs, size, seconds, format="objects")
-    return sum(rate * seconds for rate, _ in runs) / (sum(process.cpu_times()[:2]) - used)
+    run = load(url, inputs, size, seconds, in_format("objects"))
+    return run.rate * seconds / (sum(process.cpu_times()[:2]) - used)
 
 
-def side_by_side(bare, full, model, *load):
+def side_by_side(bare, full, model, *sent):
     """Both at once on one core, so that whatever else the machine does slows them alike."""
     paths = "/metrics", "/v1/summary", f"/v1/models/{model}/traffic", f"/v1/models/{model}/drift"
 
@@ -41,12 +41,12 @@ def side_by_side(bare, full, model, *load):
         repeating(poll, pause=POLL_SECONDS),
         ThreadPoolExecutor(2) as threads,
     ):
-        return list(threads.map(lambda server: rate(server, model, *load), (bare, full)))
+        return list(threads.map(lambda server: rate(server, model, *sent), (bare, full)))
 
 
 def main():
     parser = arguments(__doc__, ("banking77", "adult"))
-    parser.add_argument("--seconds", type=int, default=2)
+    parser.add_argument("--seconds", type=int, default=4)
     parser.add_argument("--rounds", type=int, default=3)
     asked, rows, costs = parser.parse_args(), [], []
     with sortal(**AS_SHIPPED) as service:
@@ -58,8 +58,7 @@ def main():
             for name in asked.sets:
                 spec = {"algorithm": "logistic", "params": {"lambda": 1e-5}}
                 job, _ = service.timed(service.corpus(name), validation={"folds": 2}, **spec)
-                test = rows_of(name, "test")
-                inputs = test["text"].to_list() if name in TEXT_SETS else test.to_dicts()[:3000]
+                inputs = inputs_of(name)
                 for size in (1, BULK):
                     pairs = [
                         side_by_side(bare, full, job["model"], inputs, size, asked.seconds)

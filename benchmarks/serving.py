@@ -1,159 +1,138 @@
-"""Serving speed beside FastAPI + scikit-learn: one core for the server, and one for wrk.
+"""Serving speed beside other servers: one core for the server, and one for wrk.
 
-    python -m benchmarks.serving [--sets banking77] [--seconds 5]
+    python -m benchmarks.serving [--seconds 3] [--rounds 3] [--only forest]
 
-Every class's posterior is returned, and Sortal checks a key. Exits with 1 if it is ever the slower.
+Every class's posterior is returned. Sortal checks a key, and records metrics and drift. The two
+sides take turns, and each keeps its best round. Exits with 1 if a bar is missed.
 """
 
-import json
-import os
-import re
-import subprocess
-import sys
 import tempfile
-from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 import httpx
-import joblib
 import psutil
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 
-from benchmarks import peers
-from benchmarks.harness import arguments, rows_of, show, sortal
-from tests.calls import eventually
-from tests.server import KEY, free_port
+from benchmarks import peer_serving, peers
+from benchmarks.harness import Absent, Bars, inputs_of, options, rows_of, show, sortal
+from benchmarks.load import BULK, in_format, load, on_first_core
+from tests.calls import eventually, ok, version_path
 
-CONNECTIONS, BULK = 16, 256
-# Cycles through the bodies in a file, so that no reply could be cached.
-SCRIPT = """
-local requests, turn = {}, 0
-function init(arguments)
-  local headers = {["Content-Type"] = "application/json"}
-  headers["Authorization"] = "Bearer " .. arguments[2]
-  for body in io.lines(arguments[1]) do
-    requests[#requests + 1] = wrk.format("POST", nil, headers, body)
-  end
-end
-function request()
-  turn = turn % #requests + 1
-  return requests[turn]
-end
-"""
+COST, SLOWEST_P99, LARGEST_FOREST = 30, 5, 1 / 20
 
 
-def load(url, texts, size, seconds, **options):
-    """Documents a second and the 99th percentile of latency: the better of two runs."""
-    return max(two_runs(url, texts, size, seconds, **options))
+class Contest(NamedTuple):
+    model: str
+    corpus: str
+    size: int
+    form: str
+    peer: str
+    bar: float
 
 
-def two_runs(url, texts, size, seconds, **options):
-    bodies = ({"inputs": texts[i : i + size]} | options for i in range(0, len(texts) - size, size))
-    with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "load.lua").write_text(SCRIPT)
-        Path(folder, "bodies").write_text("\n".join(map(json.dumps, bodies)))
-        command = (
-            f"taskset -c 1 wrk -t1 -c{CONNECTIONS} -d{seconds}s --timeout 10s --latency -s load.lua"
+CONTESTS = (
+    Contest("logistic", "banking77", 1, "objects", "FastAPI + fastText", 2),
+    Contest("logistic", "banking77", 1, "objects", "MLServer", 5),
+    Contest("auto", "banking77", 1, "objects", "FastAPI + fastText", 1.3),
+    Contest("logistic", "banking77", BULK, "arrays", "FastAPI + scikit-learn", 3),
+    Contest("logistic", "banking77", BULK, "objects", "FastAPI + scikit-learn", 1.5),
+    Contest("forest", "banking77", 1, "objects", "FastAPI + scikit-learn", 5),
+    Contest("forest", "adult", 1, "objects", "FastAPI + scikit-learn", 5),
+)
+
+
+def spec_of(model, corpus):
+    params = {
+        "logistic": {"lambda": 1 / (COST * len(rows_of(corpus)))},
+        "forest": {"trees": 100, "mtry": "sqrt", "min_leaf": 1},
+        "auto": {},
+    }
+    return {"algorithm": model, "params": params[model]}
+
+
+class Sides:
+    """Each side's models, trained once."""
+
+    def __init__(self, service, folder):
+        self.service, self.folder = service, folder
+        self.job, self.file = cache(self.job), cache(self.file)
+
+    def job(self, model, corpus):
+        return self.service.timed(self.service.corpus(corpus), **spec_of(model, corpus))[0]
+
+    def file(self, model, corpus):
+        if model == "fastText":
+            return peer_serving.save_fasttext(corpus, self.folder / f"{corpus}.bin")
+        if model == "forest":
+            pipeline = peers.pipeline(corpus, "count", RandomForestClassifier(100, n_jobs=-1))
+            peers.fit(pipeline, corpus)[-1].n_jobs = 1
+        else:
+            linear = LogisticRegression(C=COST, max_iter=1000)
+            pipeline = peers.fit(peers.pipeline(corpus, "tfidf", linear), corpus)
+        return peer_serving.save_pipeline(pipeline, self.folder / f"{model}-{corpus}.joblib")
+
+    def peer(self, contest):
+        file = self.file(
+            "fastText" if "fastText" in contest.peer else contest.model, contest.corpus
         )
-        runs = []
-        for _ in range(2):
-            said = subprocess.check_output(
-                [*command.split(), url, "--", "bodies", KEY], cwd=folder, text=True
-            )
-            if "Non-2xx" in said or "Socket errors" in said:
-                raise RuntimeError(said)
-            rate = float(re.search(r"Requests/sec:\s+(\S+)", said)[1])
-            runs.append((rate * size, re.search(r"99%\s+(\S+)", said)[1]))
-    return runs
+        return (peer_serving.mlserver if contest.peer == "MLServer" else peer_serving.fastapi)(file)
 
 
-@contextmanager
-def on_first_core(processes):
-    def pin(cores):
-        for process in processes:
-            for thread in process.threads():
-                with suppress(ProcessLookupError):
-                    os.sched_setaffinity(thread.id, cores)
-
-    pin({0})
-    yield
-    pin(os.sched_getaffinity(0))
-
-
-@contextmanager
-def peer_serving(model):
-    port = free_port()
-    url = f"http://127.0.0.1:{port}/predict"
-
-    def answers():
-        with suppress(httpx.TransportError):
-            return httpx.post(url, json={"inputs": ["ready?"]}).is_success
-
-    with tempfile.NamedTemporaryFile() as file:
-        joblib.dump(model, file.name)
-        command = (
-            f"uvicorn benchmarks.peer_server:app --host 127.0.0.1 --port {port} --log-level error"
-        )
-        environment = os.environ | {"PEER_MODEL": file.name}
-        with subprocess.Popen(
-            ["taskset", "-c", "0", sys.executable, "-m", *command.split()], env=environment
-        ) as peer:
-            try:
-                eventually(answers)
-                yield url
-            finally:
-                peer.terminate()
+def race(sides, contest, asked):
+    server, inputs = sides.service.server, inputs_of(contest.corpus)
+    url = f"{server.url}/v1/models/{sides.job(contest.model, contest.corpus)['model']}/predict"
+    root, sent = psutil.Process(server.process.pid), (inputs, contest.size, asked.seconds)
+    with sides.peer(contest) as peer, on_first_core([root, *root.children(True)]):
+        eventually(lambda: httpx.post(peer.url, json=peer.body(inputs[:2])).is_success, 30)
+        ok(server.api.post(url, json={"inputs": inputs[:2]}))
+        rounds = [
+            (load(url, *sent, in_format(contest.form)), load(peer.url, *sent, peer.body))
+            for _ in range(asked.rounds)
+        ]
+    return map(max, zip(*rounds, strict=True))
 
 
-def contests(name):
-    """Sortal's job, scikit-learn's model, and the requests: their size and Sortal's format."""
-    penalty = {"lambda": 1 / (30 * len(rows_of(name)))}
-    logistic = peers.pipeline(name, "tfidf", LogisticRegression(C=30, max_iter=1000))
-    yield (
-        {"algorithm": "logistic", "params": penalty},
-        logistic,
-        [(1, "objects"), (BULK, "arrays"), (BULK, "objects")],
-    )
-    yield {"algorithm": "auto"}, logistic, [(1, "objects")]
-    forest = peers.pipeline(name, "binary", RandomForestClassifier(100))
-    yield (
-        {"algorithm": "forest", "params": {"trees": 100, "mtry": "sqrt"}},
-        forest,
-        [(1, "objects")],
-    )
+def stored_forest(sides, corpus, bars):
+    ours = ok(sides.service.api.get(version_path(sides.job("forest", corpus))))["size_bytes"]
+    theirs = sides.file("forest", corpus).stat().st_size
+    bars.at_most(f"the stored forest's share on {corpus}", ours / theirs, LARGEST_FOREST)
+    sizes = {"Sortal, MB": f"{ours / 1e6:.1f}", "scikit-learn, MB": f"{theirs / 1e6:.1f}"}
+    return {"corpus": corpus} | sizes | {"ratio": f"{theirs / ours:.1f}"}
 
 
 def main():
-    parser = arguments(__doc__, ("banking77",))
-    parser.add_argument("--seconds", type=int, default=5)
-    asked, rows, ratios = parser.parse_args(), [], []
-    with sortal() as service:
-        root = psutil.Process(service.server.process.pid)
-        for name in asked.sets:
-            texts = rows_of(name, "test")["text"].to_list()
-            for spec, model, requests in contests(name):
-                job, _ = service.timed(service.corpus(name), **spec)
-                url = f"{service.server.url}/v1/models/{job['model']}/predict"
-                with (
-                    peer_serving(peers.fit(model, name)) as peer,
-                    on_first_core([root, *root.children(True)]),
-                ):
-                    for size, form in requests:
-                        ours, latency = load(url, texts, size, asked.seconds, format=form)
-                        theirs, _ = load(peer, texts, size, asked.seconds)
-                        ratios.append(ours / theirs)
-                        rows.append(
-                            {
-                                "model": spec["algorithm"],
-                                "corpus": name,
-                                "request": f"{size}, as {form}",
-                            }
-                            | {"Sortal": f"{ours:,.0f}", "p99": latency, "peer": f"{theirs:,.0f}"}
-                            | {"ratio": f"{ratios[-1]:.1f}"}
-                        )
-    show("Documents a second", rows)
-    sys.exit(min(ratios) < 1)
+    parser = options(__doc__)
+    parser.add_argument("--seconds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--only", default="", help="the rows whose description holds this")
+    asked, rows, forests, bars = parser.parse_args(), [], [], Bars()
+    with sortal() as service, tempfile.TemporaryDirectory() as folder:
+        sides = Sides(service, Path(folder))
+        for contest in CONTESTS:
+            work = f"{contest.model} on {contest.corpus}, {contest.size} as {contest.form}"
+            if asked.only not in f"{work} {contest.peer}":
+                continue
+            try:
+                ours, theirs = race(sides, contest, asked)
+            except Absent as reason:
+                print(f"Skipped {work}: {reason}.")
+                continue
+            ratio = bars.at_least(f"{work} / {contest.peer}", ours.rate / theirs.rate, contest.bar)
+            if contest.size == 1:
+                bars.at_most(f"p99 of {work}", ours.p99, SLOWEST_P99)
+            rows.append(
+                {"work": work, "Sortal": f"{ours.rate:,.0f}", "p99, ms": f"{ours.p99:.1f}"}
+                | {"peer": contest.peer, "its rate": f"{theirs.rate:,.0f}"}
+                | {"ratio": f"{ratio:.2f}", "bar": contest.bar}
+            )
+            if contest.model == "forest":
+                forests.append(stored_forest(sides, contest.corpus, bars))
+    show("Inputs a second", rows)
+    show("A stored forest of 100 trees", forests)
+    bars.exit()
 
 
 if __name__ == "__main__":
