@@ -51,7 +51,7 @@ class Forest(Learner[ForestParams]):
         return [Step(mtry) for mtry in sorted({_resolve(v, sample.features.width) for v in tried})]
 
     def held_out(self, sample: Sample, test: Features, steps: Sequence[Step]) -> Iterator[Floats]:
-        grower = Grower(sample)
+        grower = Grower(sample, draws_features=True)
         for step in steps:
             posteriors = np.zeros((test.size, len(sample.classes)))
             for numbers in _batches(self.params.trees):
@@ -62,7 +62,7 @@ class Forest(Learner[ForestParams]):
             yield scores
 
     def fit(self, sample: Sample, steps: Sequence[Step], chosen: int, tick: Tick) -> Fit:
-        grower, step, trees = Grower(sample), steps[chosen], self.params.trees
+        grower, step, trees = Grower(sample, draws_features=True), steps[chosen], self.params.trees
         batches = _batches(trees)
         sums = np.zeros((sample.features.size, len(sample.classes)))
         votes = np.zeros(sample.features.size, np.int64)

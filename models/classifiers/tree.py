@@ -89,7 +89,8 @@ class Tree(Learner[TreeParams]):
             mtry=sample.features.width,
             exhaustive_levels=EXHAUSTIVE_LEVELS,
         )
-        return FullTree(*Grower(sample).grow(sample.weights, limits), len(sample.classes))
+        grower = Grower(sample, draws_features=False)
+        return FullTree(*grower.grow(sample.weights, limits), len(sample.classes))
 
 
 def _thinned(turns: Floats) -> Floats:

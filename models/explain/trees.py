@@ -77,7 +77,7 @@ def _condition(tree: Trees, node: int, left: bool, name: Namer) -> str:
             return f'{column} {"lacks" if left else "has"} "{term}"'
         return f'"{term}" in {column} {"<" if left else ">="} {threshold:.4g}'
     test: str | None
-    takes_missing = routes.missing_left[node] == left
+    takes_missing = (routes.masks[node] < 0) == left  # MISSING is the sign's bit
     if levels is not None:
         listed = set(
             routes.levels[routes.level_starts[node] : routes.level_starts[node + 1]].tolist()

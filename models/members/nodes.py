@@ -1,9 +1,11 @@
 """The stored form of decision trees."""
 
+import zlib
 from collections.abc import Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+import safetensors.numpy
 
 from models.arrays import Booleans, Floats, Integers
 from models.members.base import Arrays
@@ -11,6 +13,7 @@ from models.members.base import Arrays
 LEAF = -1
 BY_LEVELS = -np.inf  # the threshold of a split on a category
 ANY_NUMBER = float(np.finfo(np.float64).max)  # the threshold that parts known from missing
+MOST_SHRINKING = 8  # a Huffman code spends at least a bit on each byte
 
 
 class Nodes(NamedTuple):
@@ -50,12 +53,18 @@ class Nodes(NamedTuple):
                 arrays[f"distinct_{name}"] = distinct = np.unique(field)
                 field = np.searchsorted(distinct, field)
             arrays[name] = field.astype(np.min_scalar_type(int(field.max(initial=0))))
-        return arrays
+        # The fields hold few distinct bytes and no long repeats, which is Huffman's case.
+        coder = zlib.compressobj(strategy=zlib.Z_HUFFMAN_ONLY)
+        packed = coder.compress(safetensors.numpy.save(arrays)) + coder.flush()
+        return {"nodes": np.frombuffer(packed, np.uint8)}
 
     @classmethod
     def unpack(cls, arrays: Arrays) -> Self:
         """Raises ValueError if the fields do not fit together."""
         try:
+            packed = arrays["nodes"].tobytes()
+            file = zlib.decompressobj().decompress(packed, MOST_SHRINKING * len(packed))
+            arrays = safetensors.numpy.load(file)
             fields = {
                 name: arrays[f"distinct_{name}"][arrays[name]]
                 if kind is np.float64
@@ -66,7 +75,13 @@ class Nodes(NamedTuple):
             fields["features"] = np.full(size, LEAF, np.int32)
             is_split = np.unpackbits(arrays["is_split"], count=size).astype(bool)
             fields["features"][is_split] = arrays["features"]
-        except (LookupError, TypeError, ValueError) as error:
+        except (
+            LookupError,
+            TypeError,
+            ValueError,
+            zlib.error,
+            safetensors.SafetensorError,
+        ) as error:
             raise ValueError("The trees' arrays are incomplete.") from error
         nodes = cls.of(**fields)
         if not nodes._consistent():

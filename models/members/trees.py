@@ -45,7 +45,9 @@ class Trees:
         # Many rows go through a few trees at a time, which then stay in the processor's cache.
         cached = 1 + self.size * CACHED_NODES // len(self.nodes.features)
         reached = np.empty(self.size if features.size < MANY_ROWS else cached, np.int32)
-        walking.score(self.routes, self.leaves, _rows(features), self.divisor, reached, sums)
+        walking.score(
+            self.routes, self.leaves, _rows(features, self.size), self.divisor, reached, sums
+        )
         return sums
 
     def reached(self, features: Features, wanted: Booleans | None = None) -> Integers:
@@ -53,7 +55,7 @@ class Trees:
         reached = np.tile(self.routes.roots[:-1], (features.size, 1))
         if wanted is not None:
             reached[~wanted] = -1
-        walking.descend(self.routes, _rows(features), reached)
+        walking.descend(self.routes, _rows(features, self.size), reached)
         return reached
 
     def add_leaves(self, reached: Integers, sums: Floats) -> None:
@@ -120,7 +122,7 @@ class Trees:
                 raise ValueError("A leaf does not hold probabilities.")
 
 
-def _rows(features: Features) -> walking.Rows:
+def _rows(features: Features, trees: int) -> walking.Rows:
     blocks = features.terms
     if len(_scratch.current) < features.width:
         _scratch.current = np.zeros(features.width)
@@ -137,5 +139,7 @@ def _rows(features: Features) -> walking.Rows:
             width += block.width
         starts, terms = np.array(shifted_starts), np.concatenate(shifted_terms)
         values = np.concatenate([block.values for block in blocks])
-    cells = np.ascontiguousarray(features.cells)
-    return walking.Rows(cells, starts, terms, values, len(features.levels), _scratch.current)
+    cells, waiting = np.ascontiguousarray(features.cells), np.empty(trees, np.int32)
+    columns = len(features.levels)
+    bits = np.zeros(columns + 1, np.int64)
+    return walking.Rows(cells, starts, terms, values, columns, _scratch.current, bits, waiting)

@@ -4,8 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from models.arrays import Booleans, Floats, Integers, bare_kernel
-from models.members.nodes import BY_LEVELS, LEAF, Nodes
+from models.arrays import Floats, Integers, bare_kernel
+from models.members.nodes import LEAF, Nodes
+
+# A split's mask has a bit for each low level that goes left, one for all higher ones, and one for a
+# missing value. A cell has one of these bits.
+HIGH_LEVEL, MISSING = 62, 63
 
 
 class Routes(NamedTuple):
@@ -15,7 +19,7 @@ class Routes(NamedTuple):
     features: Integers  # for each node
     links: Integers  # a split's right child; a leaf's number among the leaves
     thresholds: Floats
-    missing_left: Booleans
+    masks: Integers  # int64
     level_starts: Integers
     levels: Integers
 
@@ -35,6 +39,8 @@ class Rows(NamedTuple):
     values: Floats
     first_term: int  # what to add to `terms` to get feature numbers
     current: Floats  # one row's value of every feature; zeros between rows
+    bits: Integers  # int64: each of that row's cells' bit, and then a zero
+    waiting: Integers  # room for a number for each tree
 
 
 def link(nodes: Nodes) -> tuple[Routes, Leaves]:
@@ -44,14 +50,16 @@ def link(nodes: Nodes) -> tuple[Routes, Leaves]:
     if trees == 0 or roots[trees] != size:
         raise ValueError("A tree is unfinished.")
     is_split = nodes.features != LEAF
-    thresholds, missing_left = np.zeros(size), np.zeros(size, bool)
+    thresholds, masks = np.zeros(size), np.zeros(size, np.int64)
     level_starts = np.zeros(size + 1, np.int32)
-    thresholds[is_split], missing_left[is_split] = nodes.thresholds, nodes.missing_left
+    thresholds[is_split] = nodes.thresholds
+    masks[is_split] = nodes.missing_left.astype(np.int64) << MISSING
     level_starts[1:][is_split] = nodes.level_counts
     np.cumsum(level_starts, out=level_starts)
+    _mark_levels(level_starts, nodes.levels, masks)
     roots = roots[: trees + 1].copy()
     return (
-        Routes(roots, nodes.features, links, thresholds, missing_left, level_starts, nodes.levels),
+        Routes(roots, nodes.features, links, thresholds, masks, level_starts, nodes.levels),
         Leaves(np.append(0, np.cumsum(nodes.value_counts)), nodes.classes, nodes.values),
     )
 
@@ -76,43 +84,58 @@ def _link(features: Integers, links: Integers, roots: Integers, waiting: Integer
 
 
 @bare_kernel
+def _mark_levels(level_starts: Integers, levels: Integers, masks: Integers) -> None:
+    for node in range(len(masks)):
+        for level in levels[level_starts[node] : level_starts[node + 1]]:
+            masks[node] |= 1 << min(max(level, 0), HIGH_LEVEL)
+
+
+@bare_kernel
 def _spread(rows: Rows, row: int, present: bool) -> None:
     """Write a row into `rows.current`, or wipe it."""
     for column in range(rows.cells.shape[1]):
-        rows.current[column] = rows.cells[row, column] if present else 0.0
+        cell = rows.current[column] = rows.cells[row, column] if present else 0.0
+        rows.bits[column] = 1 << (MISSING if cell != cell else int(min(max(cell, 0), HIGH_LEVEL)))
     for block in range(len(rows.starts)):
         for at in range(rows.starts[block, row], rows.starts[block, row + 1]):
             rows.current[rows.first_term + rows.terms[at]] = rows.values[at] if present else 0.0
 
 
 @bare_kernel
-def _descend(routes: Routes, current: Floats, columns: int, reached: Integers) -> None:
-    """Replace each node in `reached` by the leaf below it that the row gets to. Skips -1."""
-    _, features, links, thresholds, missing_left, level_starts, levels = routes
-    for tree in range(len(reached)):
-        node = reached[tree]
-        if node < 0:
-            continue
-        while True:
+def _descend(routes: Routes, rows: Rows, reached: Integers) -> None:
+    """Replace each node in `reached` by the leaf below it that the row gets to. Skips -1.
+
+    The trees take a step each in turn, with no branch on its outcome, so their loads overlap.
+    """
+    _, features, links, thresholds, masks, level_starts, levels = routes
+    current, bits, waiting, columns = rows.current, rows.bits, rows.waiting, rows.cells.shape[1]
+    count = 0
+    for first in range(len(reached)):
+        waiting[count] = first
+        count += reached[first] >= 0
+    while count:
+        kept = 0
+        for position in range(count):
+            tree = np.uint32(waiting[position])
+            node = np.uint32(reached[tree])
             feature = features[node]
-            while feature >= columns and current[feature] == 0:
-                node += 1
+            while feature >= columns and current[np.uint32(feature)] == 0:
+                node = np.uint32(node + 1)
                 feature = features[node]
             if feature == LEAF:
-                break
-            value = current[feature]
-            if value != value:
-                left = missing_left[node]
-            elif thresholds[node] == BY_LEVELS:
-                low, high = level_starts[node], level_starts[node + 1]
-                while high - low > 1:
-                    middle = (low + high) >> 1
-                    low, high = (middle, high) if levels[middle] <= value else (low, middle)
-                left = low < high and levels[low] == value
-            else:
-                left = value < thresholds[node]
-            node = node + 1 if left else links[node]
-        reached[tree] = node
+                reached[tree] = node
+                continue
+            value = current[np.uint32(feature)]
+            shared = masks[node] & bits[min(np.uint32(feature), np.uint32(columns))]
+            left = (value < thresholds[node]) | (shared != 0)
+            if shared == 1 << HIGH_LEVEL:
+                listed = levels[level_starts[node] : level_starts[node + 1]]
+                at = np.searchsorted(listed, value)
+                left = at < len(listed) and listed[at] == value
+            reached[tree] = links[node] - (links[node] - np.int64(node) - 1) * left
+            waiting[np.uint32(kept)] = tree
+            kept += 1
+        count = kept
 
 
 @bare_kernel
@@ -129,7 +152,7 @@ def descend(routes: Routes, rows: Rows, reached: Integers) -> None:
     """`reached` is (rows, trees): the roots going in, the leaves coming out."""
     for row in range(len(reached)):
         _spread(rows, row, True)
-        _descend(routes, rows.current, rows.cells.shape[1], reached[row])
+        _descend(routes, rows, reached[row])
         _spread(rows, row, False)
 
 
@@ -151,7 +174,7 @@ def score(
             for tree in range(len(some)):
                 some[tree] = routes.roots[first + tree]
             _spread(rows, row, True)
-            _descend(routes, rows.current, rows.cells.shape[1], some)
+            _descend(routes, rows, some)
             _spread(rows, row, False)
             _add(routes.links, leaves, some, sums[row])
     for row in range(len(sums)):

@@ -95,6 +95,38 @@ def test_pruning_keeps_the_subtree_of_least_cost(seed, cp):
     )
 
 
+@pytest.mark.parametrize("mtry", [1, 3, 6, 12])
+@pytest.mark.parametrize("best", [0, 3, 17])
+def test_a_forest_draws_each_column_and_term_with_the_same_chance(mtry, best):
+    labels, trees = np.arange(60) % 2, 1500
+    values = np.tile(np.where(np.arange(60) < 20, 0, labels)[:, None], 18)
+    values[:, best] = labels  # so it splits the root whenever it is drawn
+    rows = sample(features(values[:, :3], terms=values[:, 3:]), labels)
+    params = ForestParams(trees=trees, min_leaf=20, replace=False, sample_fraction=1)
+    forest = fitted(Forest(params), rows, mtry).member
+    roots = forest.nodes.features[forest.routes.roots[:-1]]
+    assert np.mean(roots == best) == approx(mtry / 18, abs=4 * np.sqrt(mtry / 18 / trees))
+
+
+@given(seeds, st.integers(1, 40))
+def test_a_forest_goes_on_drawing_terms_until_one_splits(seed, mtry):
+    labels = np.random.default_rng(seed).integers(3, size=150)
+    rows = sample(features(terms=np.eye(150, 203)), labels)  # a term of its own for each row
+    params = ForestParams(trees=2, replace=False, sample_fraction=1)
+    forest = fitted(Forest(params), rows, mtry).member
+    assert forest.outputs(rows.features) == approx(np.eye(3)[labels])
+
+
+@given(seeds)
+def test_a_category_of_many_levels_is_followed_level_by_level(seed):
+    sides = np.random.default_rng(seed).permutation(131) % 2
+    levels = np.arange(262) % 131
+    cells = np.where(levels == 130, np.nan, levels)[:, None]
+    rows = sample(features(cells, levels=[130]), sides[levels])
+    member = grown(rows, max_depth=1).member
+    assert member.outputs(rows.features) == approx(np.eye(2)[rows.labels])
+
+
 def test_out_of_bag_posteriors_come_from_trees_that_did_not_draw_the_row():
     random = np.random.default_rng(0)
     rows = sample(features(random.normal(size=(300, 4))), random.integers(2, size=300))

@@ -17,9 +17,9 @@ Criterion = Literal["gini", "entropy"]
 class Grower:
     """Holds a sample's sorted features. Any number of threads may grow trees from it."""
 
-    def __init__(self, sample: Sample) -> None:
+    def __init__(self, sample: Sample, *, draws_features: bool) -> None:
         self.columns = index_columns(sample.features)
-        self.terms = index_terms(sample.features)
+        self.terms = index_terms(sample.features, sample.seed if draws_features else None)
         self.labels = sample.labels.astype(np.int32)
         self.classes = len(sample.classes)
 
@@ -29,11 +29,16 @@ class Grower:
         size = len(bag.rows)
         nodes, risks = blank_nodes(size), np.empty(2 * size)
         groups = Groups.blank(size, self.classes, limits)
-        search = Search.blank(size, self.classes, self.columns, self.terms, seed)
+        search = Search.blank(size, self.classes, self.columns, self.terms, limits, seed)
         count, levels, values = kernels.grow(
             self.columns, self.terms, bag, limits, groups, search, nodes, risks
         )
         splits, leaves = count // 2, count // 2 + 1
         lengths = count, splits, splits, splits, levels, leaves, leaves, leaves, values, values
         grown = Nodes._make(field[:end].copy() for field, end in zip(nodes, lengths, strict=True))
+        first_term = len(self.columns.codes)
+        on_terms = grown.features >= first_term
+        grown.features[on_terms] = (
+            first_term + self.terms.names[grown.features[on_terms] - first_term]
+        )
         return grown, risks[:count]

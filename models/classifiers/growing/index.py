@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from models.arrays import Booleans, Floats, Integers
+from models.arrays import Booleans, Floats, Integers, kernel
 from models.features.matrix import Features
 
 
@@ -19,14 +19,15 @@ class Columns(NamedTuple):
 
 
 class Terms(NamedTuple):
-    """The text's non-zeros, both by term (largest value first) and by row."""
+    """The text's non-zeros, in order of term and then of value, the largest first."""
 
-    starts: Integers
+    names: Integers  # each term's number among the features' terms
+    starts: Integers  # for each term
+    owners: Integers  # for each non-zero: its term
     rows: Integers
     values: Floats
     row_starts: Integers
-    row_terms: Integers
-    row_places: Integers  # where each of a row's non-zeros is in the order by term
+    row_places: Integers  # where each row's non-zeros are in that order, ascending
 
 
 def index_columns(features: Features) -> Columns:
@@ -46,13 +47,29 @@ def index_columns(features: Features) -> Columns:
     return Columns(codes, missing, features.levels > 0, starts, np.concatenate(values))
 
 
-def index_terms(features: Features) -> Terms:
+def index_terms(features: Features, seed: int | None) -> Terms:
+    """With a seed the terms are shuffled, so that any run of them is a random sample."""
     row_starts, terms, values, width = features.all_terms()
     values = values.astype(np.float32, copy=False)
-    # Positive floats are in the same order as their bits.
-    order = np.argsort((terms.astype(np.int64) << 32) - values.view(np.int32))
-    places = np.empty(len(order), np.int32)
-    places[order] = np.arange(len(order), dtype=np.int32)
-    rows = np.repeat(np.arange(features.size, dtype=np.int32), np.diff(row_starts))
-    starts = np.append(0, np.cumsum(np.bincount(terms, minlength=width)))
-    return Terms(starts, rows[order], values[order], row_starts, terms, places)
+    positions = np.arange(width) if seed is None else np.random.default_rng(seed).permutation(width)
+    terms = positions.astype(np.int32)[terms]
+    # Positive floats are in the same order as their bits. The lower half is the non-zero's number.
+    by_value = np.arange(len(values)) - (values.view(np.int32).astype(np.int64) << 32)
+    by_value.sort()
+    counts = np.bincount(terms, minlength=width)
+    starts = np.append(0, np.cumsum(counts))
+    order = _in_groups(by_value.astype(np.int32), terms, starts)
+    rows = np.repeat(np.arange(features.size, dtype=np.int32), np.diff(row_starts))[order]
+    places = _in_groups(np.arange(len(rows), dtype=np.int32), rows, row_starts)
+    owners = np.repeat(np.arange(width, dtype=np.int32), counts)
+    return Terms(np.argsort(positions), starts, owners, rows, values[order], row_starts, places)
+
+
+@kernel
+def _in_groups(items: Integers, groups: Integers, starts: Integers) -> Integers:
+    """A stable sort of `items` by `groups[item]`, given where each group will start."""
+    ends, ordered = starts.copy(), np.empty_like(items)
+    for item in items:
+        ordered[ends[groups[item]]] = item
+        ends[groups[item]] += 1
+    return ordered

@@ -3,6 +3,9 @@
 Numbers, categories and terms are all searched alike: the node's rows are put in groups of equal
 value, and `_scan` moves the groups across the split one by one, at a cost that does not depend
 on the number of classes. A term's groups come from its non-zeros alone.
+
+A forest draws a node's terms as a run from each sector of the shuffled vocabulary. Each term has
+the usual chance, and a run's non-zeros lie side by side, both by term and within each row.
 """
 
 from typing import NamedTuple
@@ -24,11 +27,10 @@ from models.members.nodes import ANY_NUMBER, BY_LEVELS, LEAF, Nodes
 TIE = 1e-10  # purities closer than this share of a node's weight differ only by rounding
 LOWER_HALF = 2**32 - 1
 FEW_KEYS = 40  # insertion sorts this many faster than a radix sort
-CACHED_KEYS = 2048
+TERMS_AT_ONCE = 2048  # so that their non-zeros stay in the processor's cache
 POWER_ITERATIONS = 8
-# Costs, in units of one non-zero read in order.
-COLUMN_COST = 12
-HIT_COST = 8
+# The costs of searching by row, in units of one non-zero read in order.
+ROW_COST, HIT_COST = 40, 12
 # Knuth's 64-bit linear congruential generator.
 MULTIPLIER, INCREMENT = np.uint64(6364136223846793005), np.uint64(1442695040888963407)
 
@@ -285,6 +287,35 @@ def _try_category(
 
 
 @bare_kernel
+def _find_hits(terms: Terms, low: int, high: int, bag: Bag, node: Node, search: Search) -> int:
+    """Put in the keys' upper halves, in order, the node's non-zeros of terms `low` to `high`."""
+    keys, size, hits = search.keys, node.end - node.start, 0
+    first, stop = terms.starts[low], terms.starts[high]
+    if size * (ROW_COST + HIT_COST * (stop - first) / len(bag.places)) > stop - first:
+        for place in range(np.uint64(first), np.uint64(stop)):
+            keys[np.uint64(hits)] = whole(place) << 32
+            position = bag.places[np.uint32(terms.rows[place])]
+            hits += whole(np.uint64(position - node.start) < np.uint64(size))
+        return hits
+    places, share = terms.row_places, low / len(terms.names)
+    for row in bag.rows[node.start : node.end]:
+        start, end = terms.row_starts[row], terms.row_starts[row + 1]
+        at = start + int(share * (end - start))  # close, since the terms are shuffled
+        while at > start and places[at - 1] >= first:
+            at -= 1
+        while at < end and places[at] < first:
+            at += 1
+        while at < end and places[at] < stop:
+            keys[hits] = whole(places[at] - first) << 32
+            hits += 1
+            at += 1
+    _sort(keys, search.spare, search.buckets, hits, stop - first)
+    for hit in range(hits):
+        keys[hit] += first << 32
+    return hits
+
+
+@bare_kernel
 def _try_hits(
     terms: Terms,
     first_term: int,
@@ -295,11 +326,10 @@ def _try_hits(
     groups: Groups,
     best: Split,
 ) -> Split:
-    """Keys hold non-zeros of the node, as place and term, in the order of `terms`."""
     end = 0
     while end < hits:
-        start, term = end, keys[end] & LOWER_HALF
-        while end < hits and keys[end] & LOWER_HALF == term:
+        start, term = end, terms.owners[keys[end] >> 32]
+        while end < hits and keys[end] >> 32 < terms.starts[term + 1]:
             end += 1
         if end - start < node.min_leaf:
             continue
@@ -325,52 +355,47 @@ def _try_hits(
 def _try_terms(
     terms: Terms,
     first_term: int,
-    drawn: Integers,
+    start: int,
+    end: int,
     bag: Bag,
     node: Node,
     groups: Groups,
     search: Search,
     best: Split,
 ) -> Split:
-    """Find the drawn terms' non-zeros in the node: by term or by row, whichever reads less."""
-    keys, size, hits = search.keys, node.end - node.start, 0
-    share = len(drawn) / len(search.pool)
-    in_node = len(terms.rows) * size / len(bag.places)
-    if in_node * (1 + HIT_COST * share) < len(terms.rows) * share + COLUMN_COST * len(drawn):
-        for feature in drawn:
-            if feature >= first_term:
-                search.drawn[feature - first_term] = True
-        for row in bag.rows[node.start : node.end]:
-            for at in range(terms.row_starts[row], terms.row_starts[row + 1]):
-                if search.drawn[terms.row_terms[at]]:
-                    keys[hits] = whole(terms.row_places[at]) << 32 | terms.row_terms[at]
-                    hits += 1
-        for feature in drawn:
-            if feature >= first_term:
-                search.drawn[feature - first_term] = False
-        _sort(keys, search.spare, search.buckets, hits, len(terms.rows))
-        return _try_hits(terms, first_term, keys, hits, bag, node, groups, best)
-    for feature in drawn:
-        term = feature - first_term
-        if term < 0 or terms.starts[term + 1] - terms.starts[term] < node.min_leaf:
-            continue
-        for place in range(terms.starts[term], terms.starts[term + 1]):
-            keys[hits] = place << 32 | term
-            hits += whole(np.uint64(bag.places[terms.rows[place]] - node.start) < np.uint64(size))
-        if hits > CACHED_KEYS:
-            best = _try_hits(terms, first_term, keys, hits, bag, node, groups, best)
-            hits = 0
-    return _try_hits(terms, first_term, keys, hits, bag, node, groups, best)
+    """The node's terms from `start` to `end`, dealt to the sectors in turn."""
+    sectors, vocabulary, first = len(search.origins) - 1, len(terms.names), search.origins[-1]
+    # In a small node few of the non-zeros are met, so a long run fits the cache too.
+    room = TERMS_AT_ONCE * (len(bag.places) // (node.end - node.start))
+    for sector in range(sectors):
+        size = (vocabulary + sector) // sectors
+        at, stop = (start + sector) // sectors, (end + sector) // sectors
+        while at < stop:
+            offset = (search.origins[sector] + at) % size  # a run wraps round within its sector
+            low = (first + offset) % vocabulary
+            step = min(stop - at, size - offset, vocabulary - low, room)
+            hits = _find_hits(terms, low, low + step, bag, node, search)
+            best = _try_hits(terms, first_term, search.keys, hits, bag, node, groups, best)
+            at += step
+        first += size
+    return best
 
 
 @bare_kernel
-def _draw(pool: Integers, start: int, end: int, random: Integers) -> None:
-    state = random[0]
-    for at in range(start, end):
-        state = state * MULTIPLIER + INCREMENT
-        other = at + (whole(state >> np.uint64(33)) * (len(pool) - at) >> 31)
-        pool[at], pool[other] = pool[other], pool[at]
-    random[0] = state
+def _below(limit: int, random: Integers) -> int:
+    random[0] = random[0] * MULTIPLIER + INCREMENT
+    return whole(random[0] >> np.uint64(33)) * limit >> 31
+
+
+@bare_kernel
+def _columns_among(draws: int, columns: int, terms: int, random: Integers) -> int:
+    """How many of so many features, drawn from these columns and terms, are columns."""
+    if not terms:
+        return draws
+    found = 0
+    for left in range(columns + terms, terms, -1):
+        found += _below(left, random) < draws - found
+    return found
 
 
 @bare_kernel
@@ -387,17 +412,20 @@ def _best_split(
     """Among `mtry` features; if none of them helps, among as many again, and so on."""
     purity = _purity(node.mass, node.weight, node.entropy)
     best = Split(purity, whole(LEAF), 0.0, False, whole(0))
-    first_term, width = len(columns.codes), len(search.pool)
-    end = 0
-    while best.feature == LEAF and end < width:
-        start, end = end, min(max(limits.mtry, 2 * end), width)
-        if limits.mtry < width:
-            _draw(search.pool, start, end, search.random)
-        drawn = search.pool[start:end]
-        for feature in drawn if first_term else drawn[:0]:
-            column = whole(feature)
-            if column >= first_term:
-                continue
+    pool, random = search.pool, search.random
+    first_term, width = len(pool), len(pool) + len(terms.names)
+    is_drawn = limits.mtry < width
+    for sector in range(len(search.origins) if is_drawn and width > first_term else 0):
+        search.origins[sector] = _below(2**31, random)
+    tried = columns_tried = 0
+    while best.feature == LEAF and tried < width:
+        draws, terms_tried = min(max(limits.mtry, 2 * tried), width) - tried, tried - columns_tried
+        left = first_term - columns_tried, len(terms.names) - terms_tried
+        more = _columns_among(draws, left[0], left[1], random)
+        for at in range(columns_tried, columns_tried + more):
+            other = at + _below(first_term - at, random) if is_drawn else at
+            pool[at], pool[other] = pool[other], pool[at]
+            column = whole(pool[at])
             missing = columns.missing[column]
             count = _group_column(columns.codes[column], missing, bag, node, groups, search)
             if count > 1 and columns.categorical[column]:
@@ -407,8 +435,9 @@ def _best_split(
                 )
             elif count > 1:
                 best = _try_number(columns, column, count, node, groups, best)
-        if width > first_term:
-            best = _try_terms(terms, first_term, drawn, bag, node, groups, search, best)
+        start, end = terms_tried, terms_tried + draws - more
+        best = _try_terms(terms, first_term, start, end, bag, node, groups, search, best)
+        tried, columns_tried = tried + draws, columns_tried + more
     return best
 
 
@@ -421,9 +450,9 @@ def _part(
     term = split.feature - len(columns.codes)
     if term >= 0:
         middle = node.end
-        for at in range(terms.starts[term], terms.starts[term + 1]):
-            row = terms.rows[at]
-            if terms.values[at] >= split.threshold and node.start <= places[row] < middle:
+        for key in search.keys[: _find_hits(terms, term, term + 1, bag, node, search)]:
+            row = terms.rows[key >> 32]
+            if terms.values[key >> 32] >= split.threshold:
                 middle -= 1
                 other = rows[middle]
                 rows[places[row]], places[other] = other, places[row]

@@ -11,6 +11,8 @@ from models.members.nodes import TYPES, Nodes
 UNLIMITED = 2**31
 CELLS_PER_ROW = 6  # a histogram beats a sort while it has no more cells than this for each row
 RADIX_BITS = 8
+# With one, a term always meets the same rivals; four are as accurate as separate draws.
+SECTORS = 4
 
 
 class Limits(NamedTuple):
@@ -61,8 +63,8 @@ class Groups(NamedTuple):
 
 class Search(NamedTuple):
     random: Integers  # the generator's state
-    pool: Integers  # every feature; those drawn for a node are shuffled to the front
-    drawn: Booleans  # for each term
+    pool: Integers  # every column; those drawn for a node are shuffled to the front
+    origins: Integers  # for a node: where its run begins in each sector, and the first sector
     keys: Integers  # sorted by their upper halves
     spare: Integers
     buckets: Integers
@@ -75,14 +77,17 @@ class Search(NamedTuple):
     pending: Integers  # the start, end and depth of each right child that is still to grow
 
     @classmethod
-    def blank(cls, size: int, classes: int, columns: Columns, terms: Terms, seed: int) -> Self:
-        vocabulary = len(terms.starts) - 1
+    def blank(
+        cls, size: int, classes: int, columns: Columns, terms: Terms, limits: Limits, seed: int
+    ) -> Self:
+        is_drawn = limits.mtry < len(columns.codes) + len(terms.names)
+        sectors = min(SECTORS if is_drawn else 1, len(terms.names))
         codes = int(columns.missing.max(initial=0)) + 1
         cells = min(codes * classes, CELLS_PER_ROW * size)
         return cls(
             random=np.array([seed], np.uint64),
-            pool=np.arange(len(columns.codes) + vocabulary, dtype=np.int32),
-            drawn=np.zeros(vocabulary, bool),
+            pool=np.arange(len(columns.codes), dtype=np.int32),
+            origins=np.zeros(sectors + 1, np.int64),
             keys=np.empty(size + len(terms.rows), np.int64),
             spare=np.empty(size + len(terms.rows), np.int64),
             buckets=np.empty(2**RADIX_BITS, np.int32),
