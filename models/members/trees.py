@@ -13,7 +13,7 @@ from models.members.base import Arrays, Contributions
 from models.members.nodes import LEAF, Nodes
 
 LARGEST_VALUE = 1e100  # so that no sum of values or weights overflows
-CACHED_NODES, MANY_ROWS = 30_000, 32
+CACHED_NODES, MANY_ROWS = 100_000, 32
 NO_TERMS: tuple[Integers, Integers, Floats]
 NO_TERMS = np.empty((0, 1), np.int64), np.empty(0, np.int32), np.empty(0, np.float32)
 

@@ -140,11 +140,11 @@ def _group_column(
 ) -> int:
     """Group the node's rows by ascending code, and return the number of groups."""
     size, classes = node.end - node.start, len(groups.totals)
-    count = entries = 0
+    rows, count, entries = bag.rows[node.start : node.end], 0, 0
     if (missing + 1) * classes <= CELLS_PER_ROW * size:
-        for at in range(node.start, node.end):
-            row = bag.rows[at]
-            cell = codes[row] * classes + bag.labels[row]
+        for at in range(np.uint64(size)):
+            row = np.uint32(rows[at])  # unsigned, which spares the test for a negative index
+            cell = np.uint64(codes[row] * classes + bag.labels[row])
             search.cell_weights[cell] += bag.weights[row]
             search.cell_rows[cell] += 1
         for code in range(missing + 1):
@@ -159,7 +159,7 @@ def _group_column(
             count += entries > groups.starts[count]
     else:
         for at in range(size):
-            row = bag.rows[node.start + at]
+            row = rows[at]
             search.keys[at] = whole(codes[row]) << 32 | row
         _sort(search.keys, search.spare, search.buckets, size, missing)
         entries, previous = size, -1
@@ -460,18 +460,20 @@ def _part(
         return middle
     codes, missing = columns.codes[split.feature], columns.missing[split.feature]
     first = columns.value_starts[split.feature]
+    sides = search.keys  # found first, so that no write below waits for a read from afar
+    if split.threshold == BY_LEVELS:
+        for at in range(np.uint64(node.start), np.uint64(node.end)):
+            sides[at] = search.goes_left[np.uint32(codes[np.uint32(rows[at])])]
+    else:
+        above = np.searchsorted(columns.values[first : first + missing], split.threshold)
+        for at in range(np.uint64(node.start), np.uint64(node.end)):
+            code = codes[np.uint32(rows[at])]
+            sides[at] = (code < above) | (code == missing) & split.missing_left
     middle, rights = node.start, 0
-    for at in range(node.start, node.end):
-        row = rows[at]
-        if split.threshold == BY_LEVELS:
-            left = search.goes_left[codes[row]]
-        elif codes[row] == missing:
-            left = split.missing_left
-        else:
-            left = columns.values[first + codes[row]] < split.threshold
-        rows[middle] = search.spare[rights] = row
-        middle += left
-        rights += not left
+    for at in range(np.uint64(node.start), np.uint64(node.end)):
+        rows[np.uint64(middle)] = search.spare[np.uint64(rights)] = rows[at]
+        middle += sides[at]
+        rights += 1 - sides[at]
     for at in range(rights):
         rows[middle + at] = search.spare[at]
     if len(terms.rows):
