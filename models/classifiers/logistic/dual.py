@@ -122,21 +122,25 @@ def _one_pass(
     progress, loss = 0.0, 1e-30
     for visit, row in enumerate(order):
         # Rows come in random order, so each would otherwise start with several cache misses.
-        prefetch(terms[0], order[min(visit + 2, len(order) - 1)])
-        following = order[min(visit + 1, len(order) - 1)]
+        prefetch(terms[0], order[min(visit + 4, len(order) - 1)])
+        later = order[min(visit + 2, len(order) - 1)]
         for offset in range(0, 3 * LINE, LINE):
-            prefetch(terms[1], terms[0][following] + offset)
-            prefetch(terms[2], terms[0][following] + offset)
-            prefetch(residuals, following * classes + offset)
-        prefetch(costs, following)
-        prefetch(lengths, following)
-        prefetch(labels, following)
+            prefetch(terms[1], terms[0][later] + offset)
+            prefetch(terms[2], terms[0][later] + offset)
+            prefetch(residuals, later * classes + offset)
+        prefetch(costs, later)
+        prefetch(lengths, later)
+        prefetch(labels, later)
         scores[0] = 0
         for k in range(width):
             own_scores[k] = one * dense[0, k]
         if len(table_weights):
             _add_scores(table, row, table_weights, own_scores)
         _add_scores(terms, row, term_weights, own_scores)
+        following = order[min(visit + 1, len(order) - 1)]
+        first = terms[0][following]
+        for entry in range(first, min(first + LOOK_AHEAD, terms[0][following + 1])):
+            _prefetch_weights(term_weights, terms[1][entry])
         # With two classes one weight vector does the work of two opposite ones.
         reach = np.float32(costs[row] * lengths[row] * (0.5 if width == 1 else 1.0))
         moved = _settle(scores, residuals[row], labels[row], reach, change, work)
@@ -210,6 +214,12 @@ def _exp(x: np.float32) -> np.float32:
 
 
 @vector_kernel
+def _prefetch_weights(weights: Floats, column: int) -> None:
+    prefetch(weights, column * weights.shape[1])
+    prefetch(weights, (column + 1) * weights.shape[1] - 1)
+
+
+@vector_kernel
 def _add_scores(rows: Rows, row: int, weights: Floats, scores: Floats) -> None:
     starts, columns, values = rows
     if len(scores) == 1:
@@ -219,9 +229,8 @@ def _add_scores(rows: Rows, row: int, weights: Floats, scores: Floats) -> None:
         scores[0] += total
         return
     for entry in range(starts[row], starts[row + 1]):
-        ahead = columns[min(entry + LOOK_AHEAD, len(columns) - 1)] * len(scores)
-        prefetch(weights, ahead)
-        prefetch(weights, ahead + len(scores) - 1)
+        if entry + LOOK_AHEAD < starts[row + 1]:
+            _prefetch_weights(weights, columns[entry + LOOK_AHEAD])
         value, start = values[entry], columns[entry] * len(scores)
         for k in range(0, len(scores), LANES):
             add_lanes(scores, k, weights, start + k, value)
