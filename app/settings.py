@@ -33,6 +33,10 @@ class Settings(BaseSettings, CorpusLimits):
     max_open_uploads: int = Field(64, gt=0, description="Uploads in progress in a worker.")
     min_free_disk_bytes: int = Field(256 << 20, ge=0, description="Below it, nothing is added.")
     model_cache_bytes: int | None = Field(None, gt=0, description="Loaded models, in a worker.")
+    encoders: str = Field(
+        "sentence-transformers/all-MiniLM-L6-v2",
+        description="Hub names or folders, with commas between; the first is the default.",
+    )
 
     concurrent_jobs: int = Field(1, ge=1, description="Jobs that a runner takes at once.")
     max_queued_jobs: int = Field(1_000, gt=0, description="Jobs waiting to run.")

@@ -47,6 +47,8 @@ def blank_rows(features: Features, word_blocks: Sequence[int]) -> Booleans:
     rows = wordless(features, word_blocks)
     if len(features.levels) and word_blocks:
         rows &= np.isnan(features.cells).all(axis=1)
+    if features.vectors is not None:
+        rows &= ~features.vectors.any(axis=(1, 2))
     return rows
 
 

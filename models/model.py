@@ -9,8 +9,9 @@ import numpy as np
 from models.arrays import Booleans, Floats
 from models.blend import Blend, blank_rows
 from models.drift import Reference
+from models.embeddings.base import Embedder, Identity, vectors_of
 from models.errors import LearningError
-from models.features.encoder import Encoder, wordless
+from models.features.encoder import Encoded, Encoder, wordless
 from models.features.matrix import Features
 from models.table import Column, Table
 
@@ -32,6 +33,8 @@ class Model:
     # The posterior that each held-out row gave its true class, sorted. Empty without validation.
     conformity: Floats
     reference: Reference
+    embedded_by: Identity | None = None  # if a member reads sentence embeddings
+    embedder: Embedder | None = None  # that encoder, once it is loaded; models share it
 
     @property
     def columns(self) -> list[Column]:
@@ -45,13 +48,22 @@ class Model:
         levels = 150 * int(self.encoder.levels.sum())  # a string and a dictionary entry each
         return spelt + levels + sum(array.nbytes for array in (*members, *texts, self.conformity))
 
+    def encode(self, table: Table) -> Encoded:
+        encoded = self.encoder.encode(table)
+        if self.embedder is not None:
+            encoded.features.vectors = vectors_of(table, self.embedder)
+        return encoded
+
     def predict(self, table: Table) -> Posteriors:
-        features, unseen, unknown_terms = self.encoder.encode(table)
+        features, unseen, unknown_terms = self.encode(table)
         blank = blank_rows(features, self.encoder.word_blocks)
-        no_word = wordless(features, self.encoder.word_blocks) if self.encoder.table else blank
+        has_more = self.encoder.table or self.embedder
+        no_word = wordless(features, self.encoder.word_blocks) if has_more else blank
         warnings: dict[int, list[str]] = {}
         for row in no_word.nonzero()[0].tolist():
             source = "the class priors" if blank[row] else "the other columns"
+            if features.vectors is not None and features.vectors[row].any():
+                source = "its embedding" + f" and {source}" * bool(self.encoder.table)
             warnings[row] = [f"The text has no known word, so the answer comes from {source}."]
         for row, column in unseen:
             warnings.setdefault(row, []).append(

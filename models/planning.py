@@ -10,6 +10,8 @@ from pydantic import ValidationError
 
 from models.catalog import CATALOG
 from models.classifiers.base import Learner
+from models.classifiers.embedding import EmbeddingRidge
+from models.classifiers.logistic.learner import LogisticParams
 from models.errors import LearningError, describe_invalid
 from models.features.analyser import Analyser, analysers
 from models.spec import Method, TextSpec, TrainingSpec, ValidationSpec, Weighting
@@ -17,6 +19,7 @@ from models.table import Column
 from models.validation.contest import Contender, Entry
 
 MOST_COMBINATIONS, MOST_VALUES = 100, 200
+EMBEDDING = "embedding"  # the name of the member that reads sentence embeddings
 
 APPLIES_TO: dict[str, tuple[Method, ...]] = {
     "folds": ("cv",),
@@ -70,6 +73,11 @@ def check(spec: TrainingSpec, columns: Sequence[Column], class_counts: Mapping[s
     for entry in entries:
         for learner in _with_each_value(entry):
             learner.check(columns=columns, classes=classes, text=spec.text)
+            if spec.text.embeddings and learner.has_given_priors:
+                raise _invalid(
+                    "params.prior would not hold for the member that text.embeddings adds. Use "
+                    "class_weight instead."
+                )
 
 
 def named_plan(columns: Sequence[Column], spec: TrainingSpec) -> Plan:
@@ -82,6 +90,12 @@ def named_plan(columns: Sequence[Column], spec: TrainingSpec) -> Plan:
     return Plan(blocks, spec.text.weighting or learner.weighting, validation, [contender])
 
 
+def embedding_contender(spec: TrainingSpec) -> Contender:
+    """It joins the blend of `auto`, or makes one with a named algorithm."""
+    entry = Entry(EMBEDDING, EmbeddingRidge(LogisticParams()))
+    return Contender([entry], spec.validation.metric or entry.learner.metric, may_temper(spec))
+
+
 def may_temper(spec: TrainingSpec) -> bool:
     """A metric that was asked for is taken as it is."""
     return spec.calibration == "auto" and spec.validation.metric is None
@@ -92,6 +106,12 @@ def validation_method(spec: TrainingSpec) -> Method:
     asked = spec.validation
     given = [name for name in APPLIES_TO if name in asked.model_fields_set and getattr(asked, name)]
     own = CATALOG[spec.algorithm].method if spec.algorithm in CATALOG else "cv"
+    if spec.text.embeddings:
+        own = "cv"
+        if asked.method == "oob":
+            raise _invalid(
+                "text.embeddings needs folds. Set validation.method to 'cv' or 'holdout'."
+            )
     if asked.method == "oob" and own != "oob":
         raise _invalid("validation.method 'oob' applies only to a forest. Use 'cv' or 'holdout'.")
     methods: list[Method] = [asked.method] if asked.method else [own, "cv", "holdout"]
@@ -150,7 +170,9 @@ def _params(learner: type[Learner[Any]], settings: dict[str, Any]) -> Any:
 
 def _check_text(text: TextSpec, columns: Sequence[Column]) -> None:
     names = [column.name for column in columns if column.kind == "text"]
-    if given := sorted(text.model_dump(exclude_unset=True, exclude_none=True)) if not names else ():
+    switched_off = set() if text.embeddings else {"embeddings"}
+    given = sorted(text.model_dump(exclude_unset=True, exclude_none=True, exclude=switched_off))
+    if given and not names:
         raise _invalid(
             f"text.{given[0]} applies to text, and no text column is used. Leave it out."
         )

@@ -32,6 +32,9 @@ class TextSpec(Options):
     weighting: Weighting | None = Field(None, description="By default, what suits the algorithm.")
     stop_words: str | list[str] | None = Field(None, description="A language, or the words.")
     stem: str | bool | None = Field(None, description="A language, for its Snowball stemmer.")
+    embeddings: bool | Annotated[str, Field(min_length=1, max_length=200)] | None = Field(
+        None, description="Add pretrained sentence embeddings: true, or an allowed encoder's name."
+    )
 
 
 class ValidationSpec(Options):

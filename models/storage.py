@@ -13,6 +13,7 @@ from safetensors import SafetensorError
 
 from models.blend import Blend
 from models.drift import Reference
+from models.embeddings.base import Identity
 from models.errors import LearningError, describe_invalid
 from models.features.analyser import Analyser
 from models.features.encoder import Encoder, TableColumn
@@ -20,6 +21,7 @@ from models.features.languages import stem_language
 from models.features.matrix import Features, Sparse
 from models.features.terms import TermBlock
 from models.members.base import Arrays, Member, require, within
+from models.members.dense import Dense
 from models.members.linear import Linear
 from models.members.trees import Trees
 from models.model import Model
@@ -27,7 +29,7 @@ from models.spec import TextSpec, Weighting
 from models.table import Column
 
 FORMAT_VERSION = 1
-FAMILIES: dict[str, type[Member]] = {Linear.family: Linear, Trees.family: Trees}
+FAMILIES: dict[str, type[Member]] = {kind.family: kind for kind in (Linear, Trees, Dense)}
 
 
 class StoredText(BaseModel):
@@ -50,6 +52,7 @@ class Description(BaseModel):
     texts: list[StoredText]
     members: list[StoredMember] = Field(min_length=1)
     reference: Reference
+    embedded_by: Identity | None = None
 
 
 def dump(model: Model) -> bytes:
@@ -75,6 +78,7 @@ def dump(model: Model) -> bytes:
         ],
         members=members,
         reference=model.reference,
+        embedded_by=model.embedded_by,
     )
     # An array rather than the header's metadata, whose size safetensors limits.
     arrays["description"] = np.frombuffer(description.model_dump_json().encode(), np.uint8)
@@ -82,6 +86,7 @@ def dump(model: Model) -> bytes:
 
 
 def load(data: bytes) -> Model:
+    """A model with embeddings cannot predict until `Encoders.attach` has given it its encoder."""
     try:
         arrays = safetensors.numpy.load(data)
         described = orjson.loads(arrays["description"].tobytes())
@@ -117,6 +122,11 @@ def _assemble(described: Description, arrays: Arrays) -> Model:
     no_rows = np.zeros(1, np.int64), np.empty(0, np.int32), np.empty(0, np.float32)
     blocks = [Sparse(*no_rows, block.width) for block in encoder.texts]
     shape = Features(np.empty((0, len(encoder.table))), encoder.levels, blocks)
+    if embedded_by := described.embedded_by:
+        texts = sum(column.kind == "text" for column in encoder.columns)
+        if not texts:
+            raise ValueError("it names an encoder, and reads no text")
+        shape.vectors = np.empty((0, texts, embedded_by.dimensions), np.float32)
     members = []
     for i, stored in enumerate(described.members):
         members.append(
@@ -128,7 +138,9 @@ def _assemble(described: Description, arrays: Arrays) -> Model:
     conformity, reference = arrays["conformity"], described.reference
     if len(reference.predicted) != classes or len(reference.columns) != len(encoder.table):
         raise ValueError("the reference for drift does not match the classes or the columns")
-    return Model(described.algorithm, described.classes, encoder, blend, conformity, reference)
+    return Model(
+        described.algorithm, described.classes, encoder, blend, conformity, reference, embedded_by
+    )
 
 
 def _encoder(described: Description, arrays: Arrays) -> Encoder:

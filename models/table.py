@@ -29,6 +29,7 @@ class Table:
     columns: Sequence[Column]
     values: dict[str, Any]
     size: int
+    vectors: Floats | None = None  # as in `Features`, if the texts have been embedded already
 
     def take(self, rows: Integers) -> Self:
         positions = rows.tolist()
@@ -36,7 +37,8 @@ class Table:
             name: cells[rows] if isinstance(cells, np.ndarray) else [cells[i] for i in positions]
             for name, cells in self.values.items()
         }
-        return type(self)(self.columns, values, len(rows))
+        vectors = None if self.vectors is None else self.vectors[rows]
+        return type(self)(self.columns, values, len(rows), vectors)
 
 
 @dataclass(slots=True)

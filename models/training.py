@@ -1,7 +1,7 @@
 """A training job from start to finish: tune, decide, refit on all rows, and report."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,8 @@ from models.catalog import CATALOG
 from models.classifiers.base import Fit, Learner, Sample, Step
 from models.classifiers.views import Viewed
 from models.drift import Reference
+from models.embeddings import report as embeddings
+from models.embeddings.base import Embedder
 from models.features.matrix import Features
 from models.model import Model
 from models.parallel import run_each
@@ -22,7 +24,8 @@ from models.progress import Progress, stage
 from models.spec import TrainingSpec
 from models.table import Dataset
 from models.validation import cautions, report, tuning
-from models.validation.contest import Choice
+from models.validation.calibration import Calibrator
+from models.validation.contest import Choice, Contender
 from models.validation.copies import row_fingerprints
 from models.validation.learning_curve import learning_curve
 from models.validation.material import Material
@@ -46,12 +49,15 @@ class Trained:
     record: bytes
 
 
-def train(dataset: Dataset, spec: TrainingSpec, progress: Progress) -> Trained:
+def train(
+    dataset: Dataset, spec: TrainingSpec, progress: Progress, embedder: Embedder | None = None
+) -> Trained:
+    """With an `embedder`, the table must hold its vectors."""
     sizes = dict(zip(dataset.classes, np.bincount(dataset.labels).tolist(), strict=True))
     planning.check(spec, dataset.table.columns, sizes)
     # Sums split between BLAS threads would differ with the number of cores.
     with threadpool_limits(1, "blas"):
-        return _Training(dataset, spec, progress).run()
+        return _Training(dataset, spec, progress, embedder).run()
 
 
 def warm_up() -> Iterator[None]:
@@ -62,7 +68,9 @@ def warm_up() -> Iterator[None]:
 
 
 class _Training:
-    def __init__(self, dataset: Dataset, spec: TrainingSpec, progress: Progress) -> None:
+    def __init__(
+        self, dataset: Dataset, spec: TrainingSpec, progress: Progress, embedder: Embedder | None
+    ) -> None:
         progress(0, "preparing features")
         self.dataset, self.spec, self.progress = dataset, spec, progress
         is_auto = spec.algorithm == "auto"
@@ -71,6 +79,9 @@ class _Training:
             if is_auto
             else planning.named_plan(dataset.table.columns, spec)
         )
+        self.embedder = embedder
+        if embedder:
+            self.plan.contenders.append(planning.embedding_contender(spec))
         source, self.warnings = bounded_source(dataset, self.plan, spec.text)
         self.material = Material(dataset, spec, source)
         self.warnings += cautions.about_data(dataset, self.material.fingerprints)
@@ -86,16 +97,21 @@ class _Training:
             return self._finish(self._untuned(), None)
         tuned = self._tune()
         self.progress(0.8, "calibrating")
-        rule, calibrates = self.plan.validation.rule, self.spec.calibration == "auto"
-        verdict = decide(self.plan.contenders, tuned, rule, calibrates)
+        verdict = self._decide(self.plan.contenders, tuned)
         return self._finish(verdict.decision, (tuned, verdict))
 
+    def _decide(self, contenders: list[Contender], tuned: tuning.Tuned) -> Verdict:
+        return decide(contenders, tuned, self.plan.validation.rule, self.spec.calibration == "auto")
+
     def _untuned(self) -> Decision:
-        entry = self.entries[0]
-        values = entry.values or [entry.learner.untuned(self.sample)]
-        entry.steps = entry.learner.path(self.sample, values)
-        index = next(i for i, step in enumerate(entry.steps) if step.selectable)
-        return Decision([Choice(entry, index)])
+        choices = []
+        for entry in self.entries:
+            values = entry.values or [entry.learner.untuned(self.sample)]
+            entry.steps = entry.learner.path(self.sample, values)
+            index = next(i for i, step in enumerate(entry.steps) if step.selectable)
+            choices.append(Choice(entry, index))
+        even = Calibrator.even(len(choices), self.entries[0].priors) if len(choices) > 1 else None
+        return Decision(choices, even)
 
     def _tune(self) -> tuning.Tuned:
         asked, contenders = self.plan.validation, self.plan.contenders
@@ -137,14 +153,23 @@ class _Training:
             record,
             reference,
         )
+        if self.embedder and any(c.entry.name == planning.EMBEDDING for c in decision.choices):
+            model.embedded_by, model.embedder = self.embedder.identity, self.embedder
         metrics = self._training_figures(model)
+        if self.embedder:
+            metrics["embeddings"] = self._embedding_figures(model, self.embedder, validated)
         if len(fits) == 1:
             metrics |= fits[0].details
         if validated:
             metrics |= self._held_out_figures(*validated, metrics)
             self.warnings += cautions.about_results(metrics)
         return Trained(
-            model, algorithm, self._settings(decision), metrics, self.warnings, record.to_bytes()
+            model,
+            algorithm,
+            self._settings(decision, model),
+            metrics,
+            self.warnings,
+            record.to_bytes(),
         )
 
     def _refit(self, decision: Decision, start: float) -> list[Fit]:
@@ -164,6 +189,7 @@ class _Training:
 
     def _training_figures(self, model: Model) -> dict[str, Any]:
         features, labels = self.sample.features, self.sample.labels
+        features = features if model.embedder else replace(features, vectors=None)
         starts = range(0, len(labels), SCORED_AT_ONCE)
         pieces = [features.between(start, start + SCORED_AT_ONCE) for start in starts]
         calls = [(model.blend, piece, model.encoder.word_blocks) for piece in pieces]
@@ -181,6 +207,19 @@ class _Training:
             }
         )
 
+    def _embedding_figures(
+        self, model: Model, embedder: Embedder, validated: tuple[tuning.Tuned, Verdict] | None
+    ) -> dict[str, Any]:
+        figures = {"encoder": embedder.identity.name, "used": model.embedder is not None}
+        figures |= dict.fromkeys(("without", "with", "difference"))
+        if validated:
+            tuned, verdict = validated
+            without = self._decide(self.plan.contenders[:-1], tuned)
+            figures |= embeddings.gain(without, verdict, tuned.held)
+        if not model.embedder:
+            self.warnings.append(embeddings.LEFT_OUT)
+        return figures | embeddings.cost(model, embedder, self.dataset.table)
+
     def _held_out_figures(
         self, tuned: tuning.Tuned, verdict: Verdict, so_far: dict[str, Any]
     ) -> dict[str, Any]:
@@ -192,7 +231,7 @@ class _Training:
             figures["cp_table"] = report.with_held_out_errors(
                 so_far["cp_table"], decision.choices[0], tuned.held
             )
-        if self.spec.algorithm == "auto":
+        if self.spec.algorithm == "auto" or self.embedder:
             figures["leaderboard"] = report.leaderboard(contenders, tuned, verdict, asked.rule)
         if asked.learning_curve:
             tick = stage(self.progress, "drawing the learning curve", 0.95, 0.99)
@@ -214,7 +253,7 @@ class _Training:
         posteriors = validated[1].posteriors[order].astype(np.float32)
         return Record(*known, held.rows[order], held.folds[order] + 1, posteriors)
 
-    def _settings(self, decision: Decision) -> dict[str, Any]:
+    def _settings(self, decision: Decision, model: Model) -> dict[str, Any]:
         members = [
             {
                 "algorithm": choice.entry.name,
@@ -229,7 +268,8 @@ class _Training:
             "members": members,
             "text": [vocabulary.describe() for vocabulary in self.fitted.vocabularies],
             "validation": planning.applied(self.plan.validation, len(self.splits)),
-            "calibrated": decision.calibrator is not None,
+            "embeddings": model.embedded_by and model.embedded_by.model_dump(),
+            "calibrated": decision.calibrator is not None and self.plan.validation.method != "none",
             "class_weight": self.spec.class_weight,
         }
 

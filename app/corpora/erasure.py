@@ -1,5 +1,6 @@
 """Erasing rows from every version of a corpus: the one change that rewrites its history."""
 
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -15,6 +16,7 @@ from app.corpora.schemas import Erasure
 from app.corpora.storage import LABEL, ROW, Tally
 from app.corpora.tables import CorpusPart, CorpusVersion
 from app.db import Database
+from app.embeddings import tables as embeddings
 from app.errors import Invalid
 from app.jobs import queue
 from models.table import Column
@@ -71,12 +73,20 @@ def _attempt(database: Database, latest: CorpusVersion, which: Erasure) -> Erase
                 tally.record(version)
                 version.warnings = []  # they may quote an erased cell
                 session.merge(version)
+            embeddings.forget(session, latest.corpus_id, _cells(erased.values()))
             _swap_parts(session, list(erased), rewritten)
     return Erased(
         rows=len({row for gone in erased.values() for row in gone[ROW]}),
         versions=sorted(version.number for version in held),
         trained_from=[version.id for version, lost in held.items() if lost.classes],
     )
+
+
+def _cells(frames: Iterable[pl.DataFrame]) -> Iterator[str]:
+    """Of every column, since any may have been read as text."""
+    for frame in frames:
+        for column in frame.select(pl.col(pl.String)):
+            yield from column.drop_nulls().unique()
 
 
 def _swap_parts(

@@ -42,7 +42,7 @@ def run(work: Work) -> None:
 
     job, request = work.job, ImportanceRequest.model_validate(work.job.spec)
     assert job.version is not None and job.corpus_version_id is not None
-    subject = read_subject(work.database, job.model, str(job.version))
+    subject = read_subject(work, job.model, str(job.version))
     with work.database.read() as session:
         model, corpus = subject.model, corpora.version_by_id(session, job.corpus_version_id)
     if request.corpus is None:
@@ -67,16 +67,24 @@ def run(work: Work) -> None:
 
 def _with_rows_held_out(subject: Subject, work: Work) -> tuple[Model, Dataset]:
     """The version has seen all its corpus, so a twin is trained on most and judged on the rest."""
+    from app.embeddings.store import VectorStore
     from models import training
 
     spec, corpus = TrainingSpec.model_validate(subject.version.spec), subject.corpus(None)
     steering = spec.validation.model_dump(include={"group_column", "time_column"})
+    embedder = subject.model.embedder
+    store = VectorStore(work.database, corpus, embedder) if embedder else None
     dataset = datasets.load_dataset(work.database, corpus.id, subject.model.columns, **steering)
+
+    def report(share: float, name: str) -> None:
+        work.progress(share / 2, name)
+
+    progress = store.fill(dataset.table, report) if store else report
     units = copies.units(copies.fingerprints(dataset.table), dataset.groups)
     quarter = ValidationSpec(method="holdout", test_fraction=0.25, seed=spec.validation.seed)
     ((train, test),) = make_splits(dataset.labels, units, dataset.times, quarter)
     # The twin needs every class, even one whose few rows were all held out.
     lone = ~np.isin(dataset.labels[test], dataset.labels[train])
     rows = dataset.take(np.union1d(train, test[lone]))
-    twin = training.train(rows, spec, lambda share, name: work.progress(share / 2, name))
+    twin = training.train(rows, spec, progress, embedder)
     return twin.model, dataset.take(test[~lone])

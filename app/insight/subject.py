@@ -15,6 +15,7 @@ from app.corpora.tables import CorpusVersion
 from app.db import Database
 from app.dependencies import AppDatabase
 from app.errors import Conflict, Invalid
+from app.jobs.work import Work
 from app.prediction.dependencies import AppCache
 from app.registry import lookup
 from app.registry import service as registry
@@ -22,6 +23,7 @@ from app.registry.tables import Version
 from app.schemas import Name, VersionNumber
 from models import storage
 from models.arrays import Booleans
+from models.embeddings.allowed import Encoders
 from models.model import Model
 from models.table import Dataset
 from models.validation import evaluation
@@ -100,11 +102,12 @@ def find_subject(database: Database, name: str, number: int, model: Model) -> Su
     return Subject(database, version, model)
 
 
-def read_subject(database: Database, name: str, reference: str) -> Subject:
+def read_subject(work: Work, name: str, reference: str) -> Subject:
     """For a job, which has no cache."""
-    with database.read() as session:
+    with work.database.read() as session:
         version = lookup.resolve(session, model=name, reference=reference)
-        return Subject(database, version, storage.load(blobs.load(session, version.file_id)))
+        model = storage.load(blobs.load(session, version.file_id))
+    return Subject(work.database, version, Encoders(work.settings.encoders).attach(model))
 
 
 async def load_subject(

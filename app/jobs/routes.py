@@ -32,7 +32,7 @@ def train(
 ) -> Any:
     """Train a new version of a model, in the background."""
     with database.read() as session:
-        job = training.plan(session, body, actor=actor)
+        job = training.plan(session, settings, body, actor=actor)
     with database.write() as session:
         queue.submit(session, settings, job)
     response.headers["Location"] = request.url_for("read_job", job_id=job.id).path

@@ -13,6 +13,7 @@ from app.jobs.tables import Job
 from app.jobs.work import Work
 from app.registry import service as registry
 from app.registry.tables import Version
+from app.settings import Settings
 from models.spec import TrainingSpec
 from models.table import Column
 
@@ -22,9 +23,10 @@ if TYPE_CHECKING:
 READ_SHARE, SAVE_SHARE = 0.03, 0.02
 
 
-def plan(session: Session, request: TrainingRequest, *, actor: str) -> Job:
+def plan(session: Session, settings: Settings, request: TrainingRequest, *, actor: str) -> Job:
     """A job to submit, pinned to its corpus version. Raises if it could not succeed."""
     from models import planning  # brings in the learners, which a replica may never need
+    from models.embeddings.allowed import Encoders
 
     version = corpora.find_version(session, name=request.corpus, version=request.corpus_version)
     asked = request.model_dump(
@@ -32,6 +34,8 @@ def plan(session: Session, request: TrainingRequest, *, actor: str) -> Job:
     )
     spec = TrainingSpec.model_validate(asked)
     planning.check(spec, _predictors(version, spec), version.classes)
+    if spec.text.embeddings:
+        Encoders(settings.encoders).check(spec.text.embeddings)
     return Job(
         kind="train",
         model=request.model,
@@ -51,7 +55,9 @@ def train(work: Work) -> None:
 
 def fit(work: Work, asked: dict[str, Any]) -> tuple[Version, "Model"]:
     """A version that is staged, for `publish`."""
+    from app.embeddings.store import VectorStore
     from models import training
+    from models.embeddings.allowed import Encoders
 
     job, spec = work.job, TrainingSpec.model_validate(asked)
     work.progress(0, "reading the corpus")
@@ -64,12 +70,21 @@ def fit(work: Work, asked: dict[str, Any]) -> tuple[Version, "Model"]:
                 "submit a new job.",
             )
         columns = _predictors(corpus, spec)
+    store = None
+    if spec.text.embeddings:
+        work.progress(0, "loading the encoder")
+        embedder = Encoders(work.settings.encoders).load(spec.text.embeddings)
+        store = VectorStore(work.database, corpus, embedder)
     dataset = datasets.load_dataset(work.database, corpus.id, columns, **_steering(spec))
 
     def report(share: float, stage: str) -> None:
         work.progress(READ_SHARE + share * (1 - READ_SHARE - SAVE_SHARE), stage)
 
-    trained = training.train(dataset, spec, report)
+    if store:
+        trained = training.train(dataset, spec, store.fill(dataset.table, report), store.embedder)
+        trained.metrics["embeddings"]["texts"] = store.counts
+    else:
+        trained = training.train(dataset, spec, report)
     report(1, "saving the model")
     version = registry.stage_version(
         work.database,

@@ -2,9 +2,11 @@
 
 import asyncio
 import logging
+import os
 from collections import OrderedDict
-from collections.abc import Coroutine
+from collections.abc import Coroutine, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -19,10 +21,11 @@ from app.prediction.by_class import ByClass
 from app.prediction.directory import Directory, Entry
 from app.prediction.served import Served
 from app.registry.service import PRODUCTION
-from app.runtime.resources import model_cache_bytes
+from app.runtime.resources import WORKERS_VARIABLE, model_cache_bytes
 from app.settings import Settings
 from app.traffic.meter import Meter
 from models import storage
+from models.embeddings.allowed import Encoders
 from models.errors import LearningError
 from models.model import Model
 from models.warm import warm_up_serving
@@ -41,6 +44,8 @@ class ModelCache:
     ) -> None:
         self._database, self._directory, self._watcher = database, directory, watcher
         self._limit = model_cache_bytes(settings)
+        # Half of a worker's share of the cores is left for everything else that it serves.
+        self.encoders = Encoders(settings.encoders, sharers=2 * int(os.environ[WORKERS_VARIABLE]))
         self._loaded: OrderedDict[str, Served] = OrderedDict()  # by file, last used last
         self._loading: dict[str, asyncio.Task[Served]] = {}
         self._unloadable: set[str] = set()
@@ -109,6 +114,9 @@ class ModelCache:
             model = await asyncio.get_running_loop().run_in_executor(
                 self._threads, self._read, entry
             )
+            if model.embedded_by:  # on another thread: a download must not hold up other loads
+                with _loading(entry):
+                    await asyncio.to_thread(self.encoders.attach, model)
         except Exception as error:
             failure = explain(error)
             MODEL_LOADS.values["failed",] += 1
@@ -125,15 +133,10 @@ class ModelCache:
         return served
 
     def _read(self, entry: Entry) -> Model:
-        try:
+        with _loading(entry):
             with self._database.read() as session:
                 data = blobs.load(session, entry.file_id)
             model = storage.load(data)
-        except (Unavailable, LearningError) as error:
-            code = "damaged_model" if error.code == "damaged_file" else error.code
-            raise Unavailable(
-                code, f"Version {entry.number} of {entry.model!r} cannot be loaded. {error}"
-            ) from None
         _ = model.nbytes  # counted here, off the event loop
         return model
 
@@ -142,10 +145,28 @@ class ModelCache:
         for served in list(self._loaded.values()):
             if entries.get(served.entry[:2]) != served.entry:
                 del self._loaded[served.entry.file_id]
-        total = sum(served.model.nbytes for served in self._loaded.values())
+        total = self._bytes()
         for served in sorted(self._loaded.values(), key=lambda served: served.entry in aliased):
             # One version stays even if it is too large: loading it for each request is worse.
             if total <= self._limit or len(self._loaded) == 1:
                 break
-            total -= self._loaded.pop(served.entry.file_id).model.nbytes
+            del self._loaded[served.entry.file_id]
+            total = self._bytes()
         CACHE_BYTES.values[()], CACHE_VERSIONS.values[()] = total, len(self._loaded)
+
+    def _bytes(self) -> int:
+        """An encoder counts once, however many versions share it."""
+        models = [served.model for served in self._loaded.values()]
+        embedders = {model.embedder for model in models if model.embedder}
+        return sum(model.nbytes for model in models) + sum(each.nbytes for each in embedders)
+
+
+@contextmanager
+def _loading(entry: Entry) -> Iterator[None]:
+    try:
+        yield
+    except (Unavailable, LearningError) as error:
+        code = "damaged_model" if error.code == "damaged_file" else error.code
+        raise Unavailable(
+            code, f"Version {entry.number} of {entry.model!r} cannot be loaded. {error}"
+        ) from None

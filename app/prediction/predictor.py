@@ -2,6 +2,7 @@
 
 Small requests that are waiting in the same turn of the event loop are scored in one call. A large
 one is scored and encoded in slices of about a millisecond, with the others served in between.
+With embeddings, each slice first waits for its vectors, which a thread computes.
 """
 
 import asyncio
@@ -12,6 +13,7 @@ from typing import Any, TypeVar
 from app.corpora.values import bind_inputs
 from app.errors import TooLarge, overloaded
 from app.prediction.cache import ModelCache
+from app.prediction.lane import Lane
 from app.prediction.served import Part, Scored, Served
 from app.settings import Settings
 from models.table import Table
@@ -46,12 +48,17 @@ class Predictor:
         cells = len(inputs) * classes_returned
         self.check_size(len(inputs), classes_returned)
         if len(inputs) <= SMALL_INPUTS:
+            if served.lane:
+                return await self._embedded(served, served.lane, self._bind(served, inputs), render)
             return [render(await self._join(served, inputs))]
         room = LARGEST_REPLIES_AT_ONCE * self.settings.max_reply_probabilities
         if self._cells_in_progress + cells > room:
             raise overloaded("other large requests")
         self._cells_in_progress += cells
         try:
+            if served.lane:  # all are checked before any is encoded, which may take minutes
+                table = await asyncio.to_thread(self._bind, served, inputs)
+                return await self._embedded(served, served.lane, table, render)
             return await self._in_slices(served, inputs, render)
         finally:
             self._cells_in_progress -= cells
@@ -117,6 +124,17 @@ class Predictor:
                 size = max(int(size * growth), 1)
                 for _ in range(TURNS_BETWEEN_SLICES):
                     await asyncio.sleep(0)
+        return pieces
+
+    async def _embedded(
+        self, served: Served, lane: Lane, table: Table, render: Callable[[Part], Piece]
+    ) -> list[Piece]:
+        pieces = []
+        for position, rows in lane.slices(table):
+            await lane.fill(rows)
+            scored = served.score(rows)
+            pieces.append(render(Part(scored, 0, rows.size, position)))
+            served.record(scored)
         return pieces
 
     def _bind(self, served: Served, inputs: Sequence[Any], position: int = 0) -> Table:

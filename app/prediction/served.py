@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from app.prediction.by_class import ByClass
 from app.prediction.directory import Entry
+from app.prediction.lane import Lane
 from app.traffic.meter import Meter
 from models.model import Model, Posteriors
 from models.table import Table
@@ -34,6 +35,7 @@ class Served:
         self.entry, self.model = entry, model
         self.columns, self.by_class = model.columns, ByClass(model.classes)
         self.meter = Meter(entry.model, entry.number, model)
+        self.lane = Lane.of(model.embedder) if model.embedder else None
 
     def score(self, table: Table) -> Scored:
         posteriors = self.model.predict(table)

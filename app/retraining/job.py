@@ -13,9 +13,12 @@ from app.registry import service as registry
 from app.registry.service import PRODUCTION
 from app.retraining import verdict
 from app.retraining.schemas import Promotion, RetrainingRequest
+from app.settings import Settings
 
 
-def plan(session: Session, request: RetrainingRequest, *, model: str, actor: str) -> Job:
+def plan(
+    session: Session, settings: Settings, request: RetrainingRequest, *, model: str, actor: str
+) -> Job:
     production = lookup.resolve(session, model=model, reference=PRODUCTION)
     asked = production.spec | {
         "model": model,
@@ -29,7 +32,7 @@ def plan(session: Session, request: RetrainingRequest, *, model: str, actor: str
             "Production was trained with validation 'none', so a retrained version would have no "
             "out-of-fold predictions to be judged by. Leave promote out, or train with validation.",
         )
-    job = training.plan(session, spec, actor=actor)
+    job = training.plan(session, settings, spec, actor=actor)
     job.kind, job.spec = "retrain", request.model_dump(exclude={"corpus"}) | {"training": job.spec}
     return job
 
@@ -37,7 +40,7 @@ def plan(session: Session, request: RetrainingRequest, *, model: str, actor: str
 def run(work: Work) -> None:
     job = work.job
     version, model = training.fit(work, job.spec["training"])
-    production = read_subject(work.database, job.model, PRODUCTION)
+    production = read_subject(work, job.model, PRODUCTION)
     challenger = Subject(work.database, version, model)
     promotion = verdict.judge(production, challenger, min_rows=job.spec["min_rows"])
     with work.finishing() as (session, ended):

@@ -30,7 +30,7 @@ def retrain(
     The job's `result.promotion` says how the new version compares with production.
     """
     with database.read() as session:
-        job = plan(session, body or RetrainingRequest(), model=model, actor=actor)
+        job = plan(session, settings, body or RetrainingRequest(), model=model, actor=actor)
     with database.write() as session:
         queue.submit(session, settings, job)
     response.headers["Location"] = request.url_for("read_job", job_id=job.id).path

@@ -24,7 +24,7 @@ SCORING_SHARE = 0.95
 
 def run(work: Work) -> None:
     job, database = work.job, work.database
-    subject = read_subject(database, job.model, str(job.version))
+    subject = read_subject(work, job.model, str(job.version))
     scorer = Scorer(subject.model, job.spec, work.settings.max_document_chars)
     frames = _from_file(work) if job.corpus_version_id is None else _from_corpus(work, subject)
     sizes, columns = [], []

@@ -17,6 +17,7 @@ from models.model import Model
 
 # A slice ends at whichever comes first.
 SLICE_NUMBERS, SLICE_BYTES = 300_000, 1 << 20
+EMBEDDED_SLICE_ROWS = 500  # a few seconds' work, so that progress shows
 
 
 class Scorer:
@@ -32,6 +33,7 @@ class Scorer:
     def slices(self, frame: pl.DataFrame) -> list[pl.DataFrame]:
         by_size = frame.height * SLICE_BYTES // max(int(frame.estimated_size()), 1)
         rows = min(SLICE_NUMBERS // len(self._model.classes), by_size)
+        rows = min(rows, EMBEDDED_SLICE_ROWS) if self._model.embedder else rows
         return list(frame.iter_slices(max(rows, 1)))
 
     def score(self, frame: pl.DataFrame) -> pl.DataFrame:

@@ -17,6 +17,8 @@ from app.gate.bodies import parse_json
 from app.registry.schemas import Metrics
 from app.settings import Settings
 from models import storage
+from models.embeddings.allowed import Encoders
+from models.embeddings.base import Identity
 from models.errors import LearningError, describe_invalid
 from models.members.base import require
 from models.model import Model
@@ -41,6 +43,7 @@ class ChosenSettings(BaseModel):
     members: list[Member] = Field(min_length=1)
     text: list[dict[str, Any]]
     validation: dict[str, Any]
+    embeddings: Identity | None = None
 
 
 class Manifest(BaseModel):
@@ -69,7 +72,7 @@ def pack(file: BinaryIO, manifest: Manifest, model: bytes, record: bytes) -> Non
             archive.writestr(zipfile.ZipInfo(name), data)
 
 
-def unpack(file: BinaryIO, limits: Settings) -> Unpacked:
+def unpack(file: BinaryIO, limits: Settings, encoders: Encoders) -> Unpacked:
     try:
         with zipfile.ZipFile(file) as archive:
             entries = [archive.getinfo(name) for name in PARTS]
@@ -85,7 +88,7 @@ def unpack(file: BinaryIO, limits: Settings) -> Unpacked:
     try:
         manifest, model = _manifest(described), storage.load(stored)
         limits.check("classes", len(model.classes), "The model")
-        _check_match(manifest, model)
+        _check_match(manifest, encoders.attach(model))
         _check_record(Record.from_bytes(record), len(model.classes))
     except ValidationError as error:
         raise _damaged(describe_invalid(error.errors()).rstrip(".")) from None
@@ -121,6 +124,8 @@ def _check_match(manifest: Manifest, model: Model) -> None:
     matrix = Metrics.model_validate(manifest.metrics, strict=True).confusion_matrix
     if manifest.algorithm != model.algorithm or settings.columns != [c.name for c in model.columns]:
         raise ValueError("its settings are those of another model")
+    if settings.embeddings != model.embedded_by:
+        raise ValueError("its settings name another encoder")
     if model.algorithm == "naive_bayes" and "distribution" not in (settings.params or {}):
         raise ValueError("its settings name no distribution")
     square = [len(model.classes)] * len(model.classes)

@@ -1,4 +1,5 @@
 import tempfile
+from functools import partial
 from typing import Any, BinaryIO
 
 from anyio import CapacityLimiter, to_thread
@@ -12,12 +13,14 @@ from app.db import Database
 from app.dependencies import AppDatabase, AppSettings
 from app.downloads import attachment, chunks_of
 from app.errors import Invalid
+from app.prediction.dependencies import AppCache
 from app.registry import service as registry
 from app.registry.schemas import VersionDetail
 from app.registry.tables import Version
 from app.schemas import Name, VersionNumber
 from app.settings import Settings
 from app.transfer import archive
+from models.embeddings.allowed import Encoders
 
 router = APIRouter(prefix="/v1/models", tags=["models"])
 
@@ -49,7 +52,12 @@ async def export_version(model: Name, version: VersionNumber, database: AppDatab
     },
 )
 async def import_version(
-    model: Name, request: Request, database: AppDatabase, settings: AppSettings, actor: Actor
+    model: Name,
+    request: Request,
+    database: AppDatabase,
+    settings: AppSettings,
+    cache: AppCache,
+    actor: Actor,
 ) -> Any:
     """Add an exported version, under this model's next number. A model's first is production."""
     async with uploads.receive(request, settings) as upload:
@@ -59,7 +67,8 @@ async def import_version(
                 "Send a form whose only field is `file`, as curl -F file=@tickets-1.sortal does.",
             )
         return await to_thread.run_sync(
-            _import, database, settings, upload.file, model, actor, limiter=_one_at_a_time
+            partial(_import, database, settings, cache.encoders, upload.file, model, actor),
+            limiter=_one_at_a_time,
         )
 
 
@@ -74,9 +83,14 @@ def _export(database: Database, model: str, number: int) -> BinaryIO:
 
 
 def _import(
-    database: Database, settings: Settings, file: BinaryIO, name: str, actor: str
+    database: Database,
+    settings: Settings,
+    encoders: Encoders,
+    file: BinaryIO,
+    name: str,
+    actor: str,
 ) -> Version:
-    manifest, model, record = archive.unpack(file, settings)
+    manifest, model, record = archive.unpack(file, settings, encoders)
     facts = manifest.model_dump(include=FACTS)
     version = registry.stage_version(database, model, record=record, **facts)
     with database.write() as session:

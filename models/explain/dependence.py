@@ -27,7 +27,7 @@ def partial_dependence(
         )
     position = names.index(name)
     rows = np.random.default_rng(0).permutation(dataset.table.size)[:AVERAGED_ROWS]
-    features = model.encoder.encode(dataset.table.take(rows)).features
+    features = model.encode(dataset.table.take(rows)).features
     levels = model.encoder.table[position].levels
     if levels is None:
         known = dataset.table.values[name][~np.isnan(dataset.table.values[name])]

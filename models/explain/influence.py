@@ -61,6 +61,8 @@ def _effects(model: Model) -> tuple[Effects, dict[tuple[int, int], str]]:
     for member, weight in weighted:
         if isinstance(member, Trees):
             parts.append((Effects(*trees.effects(member)), weight))
+    if not parts:  # an embedding has no words of its own
+        return Effects(np.empty(0, np.int64), *np.empty((2, 0, len(model.classes)))), levels
     # Families measure in different units, so each shares out its weight in the blend.
     features, places = np.unique(
         np.concatenate([part.features for part, _ in parts]), return_inverse=True

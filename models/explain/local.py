@@ -22,6 +22,8 @@ def explain(model: Model, table: Table, posteriors: Posteriors) -> list[dict[str
         features = posteriors.features.between(row, row + 1)
         values = {name: cells[row] for name, cells in table.values.items()}
         explanation = _account(model, features, values, probabilities, posteriors.blank[row])
+        if model.embedded_by:
+            explanation["parts"] = _by_source(explanation["contributions"])
         member = model.blend.members[0]
         if model.algorithm == "naive_bayes" and isinstance(member, Linear):
             explanation["naive_bayes"] = _bayes_rule(model, member, features, posteriors.blank[row])
@@ -127,6 +129,12 @@ def _named(
         {"column": column, "term": term, "contribution": amount}
         for (column, term), amount in terms.items()
     ]
+    if model.embedded_by:
+        texts = [column.name for column in model.columns if column.kind == "text"]
+        found += [
+            {"column": name, "embedding": True, "contribution": amounts.pop(number, 0.0)}
+            for number, name in enumerate(texts, first)
+        ]
     # What is left are words that trees asked about and did not find: thousands, in a forest.
     absent: Counter[str] = Counter()
     for number, amount in amounts.items():
@@ -136,6 +144,14 @@ def _named(
         for column, amount in absent.items()
     ]
     return sorted(found, key=lambda entry: -abs(entry["contribution"]))
+
+
+def _by_source(contributions: list[dict[str, Any]]) -> dict[str, float]:
+    parts = {"words": 0.0, "embedding": 0.0, "columns": 0.0}
+    for entry in contributions:
+        source = "embedding" if "embedding" in entry else "columns" if "value" in entry else "words"
+        parts[source] += entry["contribution"]
+    return parts
 
 
 def _bayes_rule(model: Model, member: Linear, features: Features, blank: bool) -> dict[str, Any]:

@@ -31,7 +31,7 @@ def importance(
     """For every column, and for the terms with these feature numbers."""
     encoder, random = model.encoder, np.random.default_rng(0)
     rows = np.sort(random.permutation(table.size)[:MOST_ROWS])
-    features, labels = encoder.encode(table.take(rows)).features, labels[rows]
+    features, labels = model.encode(table.take(rows)).features, labels[rows]
 
     def errors(shuffled: Features) -> Floats:
         posteriors = model.blend.probabilities(shuffled, blank_rows(shuffled, encoder.word_blocks))
@@ -80,7 +80,11 @@ def _shuffle_column(model: Model, features: Features, name: str, order: Integers
         Sparse.from_scipy(rows.to_scipy()[order]) if block.analyser.column == name else rows
         for block, rows in zip(model.encoder.texts, features.terms, strict=True)
     ]
-    return Features(cells, features.levels, terms)
+    vectors = features.vectors
+    if vectors is not None:
+        own = np.array([column.name == name for column in model.columns if column.kind == "text"])
+        vectors = np.where(own[:, None], vectors[order], vectors)
+    return Features(cells, features.levels, terms, vectors)
 
 
 def _shuffle_term(features: Features, block: int, term: int, order: Integers) -> Features:

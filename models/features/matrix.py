@@ -54,6 +54,8 @@ class Features:
     cells: Floats  # float64 (rows, table columns): a number or a level's position; NaN if unknown
     levels: Integers  # int64, for each table column: how many levels it has, or 0 for a number
     terms: list[Sparse]  # positive float32 values, for each text block
+    # Sentence embeddings, float32 (rows, text columns, dimensions); zero for an empty text.
+    vectors: Floats | None = None
 
     @property
     def size(self) -> int:
@@ -70,7 +72,8 @@ class Features:
             own = starts[first : stop + 1]
             entries = slice(own[0], own[-1])
             terms.append(Sparse(own - own[0], columns[entries], values[entries], width))
-        return Features(self.cells[first:stop], self.levels, terms)
+        vectors = None if self.vectors is None else self.vectors[first:stop]
+        return Features(self.cells[first:stop], self.levels, terms, vectors)
 
     def all_terms(self) -> Sparse:
         """The text blocks side by side."""

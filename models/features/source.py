@@ -19,7 +19,7 @@ class Source:
     def __init__(
         self, table: Table, blocks: Sequence[Analyser], weighting: Weighting, max_features: int
     ) -> None:
-        self.columns = table.columns
+        self.columns, self.vectors = table.columns, table.vectors
         self.max_features, self.weighting = max_features, weighting
         calls = [(block, table.values[block.column], block.min_df) for block in blocks]
         self.counts = list(run_each(TermCounts, calls))
@@ -61,7 +61,8 @@ class Fitted:
 
     def features(self, rows: Integers) -> Features:
         terms = [vocabulary.encode(rows) for vocabulary in self.vocabularies]
-        return Features(self.cells[rows], level_counts(self.table), terms)
+        vectors = None if self.source.vectors is None else self.source.vectors[rows]
+        return Features(self.cells[rows], level_counts(self.table), terms, vectors)
 
     def encoder(self) -> Encoder:
         blocks = [vocabulary.block() for vocabulary in self.vocabularies]

@@ -26,6 +26,11 @@ class Calibrator(NamedTuple):
     offsets: Floats
     log_priors: Floats
 
+    @classmethod
+    def even(cls, members: int, priors: Floats) -> "Calibrator":
+        """For members that no held-out row has weighed."""
+        return cls(np.full(members, 1 / members), np.zeros(len(priors)), np.log(priors))
+
     @property
     def bias(self) -> Floats:
         return np.asarray(self.offsets + (1 - self.weights.sum()) * self.log_priors)

@@ -1,0 +1,1 @@
+"""Pretrained sentence embeddings: the allowed encoders, and the vectors that are kept."""
