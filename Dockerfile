@@ -6,7 +6,7 @@ RUN pip install --no-cache-dir "uv>=0.9" && python -m venv --without-pip /opt/so
 # The dependencies come first, so that a change to the code does not fetch them again.
 COPY pyproject.toml requirements.txt ./
 RUN uv pip install --no-cache --compile-bytecode --python /opt/sortal \
-    --requirement pyproject.toml --extra dask --constraint requirements.txt
+    --requirement pyproject.toml --extra dask --extra embeddings --constraint requirements.txt
 COPY . .
 RUN uv pip install --no-cache --no-deps --python /opt/sortal .
 
@@ -21,6 +21,7 @@ ENV PATH=/opt/sortal/bin:$PATH \
     NUMBA_CACHE_DIR=/opt/kernels \
     NUMBA_CPU_NAME=${CPU} \
     NUMBA_CPU_FEATURES="" \
+    HF_HOME=/data/hub \
     SORTAL_DATA_DIR=/data
 # Numba ties a kernel to its source's time of change, which a layer keeps only to the second.
 RUN code=$(ls -d /opt/sortal/lib/*/site-packages/app /opt/sortal/lib/*/site-packages/models) \

@@ -13,6 +13,9 @@ x-sortal: &sortal
   # On disk rather than in memory, since uploads in flight are kept there.
   volumes: [/tmp]
 
+# Pretrained encoders, which the API and the worker download into one place.
+x-downloads: &downloads [/tmp, "encoders:/data"]
+
 x-database: &database
   SORTAL_DATABASE_URL: postgresql://sortal@postgres/sortal
   # Apart from the URL, so that it needs no escaping.
@@ -27,6 +30,7 @@ services:
       SORTAL_API_KEY: ${SORTAL_API_KEY:?set SORTAL_API_KEY in .env}
     ports: ["${SORTAL_PUBLISH:-127.0.0.1:8000}:8000"]
     networks: [default, database]
+    volumes: *downloads
     depends_on:
       postgres: {condition: service_healthy}
 
@@ -37,7 +41,8 @@ services:
       <<: *database
       SORTAL_DASK_SCHEDULER: ${SORTAL_DASK_SCHEDULER:-}
     healthcheck: {disable: true}
-    networks: [database, cluster]
+    networks: [database, cluster, outside]
+    volumes: *downloads
     depends_on:
       postgres: {condition: service_healthy}
 
@@ -114,7 +119,10 @@ networks:
   database: {internal: true}
   # Dask runs whatever code it is sent, so only the job runner may reach it.
   cluster: {internal: true}
+  # The worker's way to the model hub.
+  outside:
 
 volumes:
+  encoders:
   postgres:
   prometheus:

@@ -12,7 +12,7 @@ from alembic.migration import MigrationContext
 import app.main  # noqa: F401  (declares every table)
 from app.db import Base
 from app.settings import Settings
-from tests.calls import QUICK, TICKETS, predict, train, upload
+from tests.calls import QUICK, TICKETS, predict, refused, submit, train, upload
 from tests.server import Server
 
 ROOT = Path(__file__).parents[1]
@@ -41,6 +41,7 @@ def test_the_learning_code_knows_nothing_of_the_service():
 
 def test_each_process_imports_only_what_it_needs():
     training = {"sklearn", "lightgbm", "polars", "distributed"}
+    training |= {"huggingface_hub", "onnx", "onnxruntime", "tokenizers"}
     assert not loaded_by("import app.main, app.prediction.cache as c; c.warm_up()") & training
     assert not loaded_by("import app.jobs.runner") & {"numpy", "fastapi"}
     assert not loaded_by("import app.cli.main") & {"numpy", "sqlalchemy", "pydantic"}
@@ -76,3 +77,5 @@ def test_the_wheel_runs_the_main_job_outside_the_checkout(tmp_path):
         job = train(server.api, upload(server.api, TICKETS), **QUICK)
         assert predict(server.api, job, ["refund my payment"])[0]["label"] == "billing"
         assert server.api.get("/docs/static/swagger-ui.css").status_code == 200
+        without_the_extra = refused(submit(server.api, job["corpus"], text={"embeddings": True}))
+        assert without_the_extra["code"] == "embeddings_not_installed"

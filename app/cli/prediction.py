@@ -143,11 +143,16 @@ def _bars(inputs: list[Any], predictions: list["Prediction"]) -> Iterator[str]:
             parts = sorted(explanation["contributions"], key=lambda p: -abs(p["contribution"]))
             for part in parts[:CONTRIBUTIONS]:
                 yield f"  {part['contribution']:+6.2f}  {_cause(part)}"
+            if sources := explanation.get("parts"):
+                totals = (f"{name} {amount:+.2f}" for name, amount in sources.items() if amount)
+                yield f"In all: {', '.join(totals) or 'nothing'}."
 
 
 def _cause(part: dict[str, Any]) -> str:
     if "value" in part:
         return f"{part['column']} = {excerpt(part['value'])}"
+    if "embedding" in part:
+        return f"the embedding of {part['column']}"
     return part.get("term") or f"words that {part['column']} lacks"
 
 

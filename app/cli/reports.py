@@ -24,6 +24,7 @@ def corpus_line(corpus: "Corpus") -> str:
 def metrics_report(metrics: Mapping[str, Any], *, is_short: bool = False) -> Iterator[str]:
     if metrics["accuracy"] is None:
         yield f"Not validated. Accuracy on its own rows: {percent(metrics['training_accuracy'])}."
+        yield from _embeddings(metrics.get("embeddings"))
         return
     accuracy = percent(metrics["accuracy"])
     if method := METHODS.get(metrics.get("method", "")):
@@ -38,6 +39,7 @@ def metrics_report(metrics: Mapping[str, Any], *, is_short: bool = False) -> Ite
         yield f"Baseline  {percent(baseline)} by always answering the commonest class"
     yield f"Macro F1  {metrics['macro_f1']:.3f}"
     yield f"Log loss  {metrics['log_loss']:.3f}"
+    yield from _embeddings(metrics.get("embeddings"))
     yield ""
     classes = list(metrics["per_class"].items())
     if is_short and len(classes) > SHORT_REPORT_CLASSES:
@@ -50,6 +52,23 @@ def metrics_report(metrics: Mapping[str, Any], *, is_short: bool = False) -> Ite
             for name, of in classes
         ),
     )
+
+
+def _embeddings(figures: Mapping[str, Any] | None) -> Iterator[str]:
+    if not figures:
+        return
+    yield ""
+    yield f"Embeddings from {figures['encoder']}{' were left out' * (not figures['used'])}:"
+    sides = ("without", "with")
+    rows = [["ms a prediction", *(f"{figures[f'milliseconds_{side}']:.2f}" for side in sides)]]
+    if figures["with"]:
+        rows[:0] = [
+            ["accuracy", *(percent(figures[side]["accuracy"]) for side in sides)],
+            ["log loss", *(f"{figures[side]['log_loss']:.3f}" for side in sides)],
+        ]
+    yield from table(["", *sides], rows)
+    if share := figures["truncated_share"]:
+        yield f"The encoder reads only the start of {percent(share)} of the texts."
 
 
 def job_report(job: "Job") -> Iterator[str]:

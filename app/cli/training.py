@@ -1,5 +1,6 @@
 """Commands that make a new version of a model."""
 
+import json
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -43,6 +44,13 @@ def train(
     ] = None,
     corpus: Annotated[str | None, Option(help="By default, named after the model.")] = None,
     algorithm: Annotated[Algorithm | None, Option(help="By default, auto.")] = None,
+    embeddings: Annotated[
+        bool,
+        Option("--embeddings", help="Add pretrained embeddings: more accurate, and slower."),
+    ] = False,
+    encoder: Annotated[
+        str | None, Option(help="Embeddings from this encoder, if the server allows it.")
+    ] = None,
     setting: Annotated[
         list[str] | None,
         Option("--set", metavar="NAME=VALUE", help="Such as validation.folds=5. Repeatable."),
@@ -63,7 +71,8 @@ def train(
     if promote and not wait:
         fail("--promote has to wait for the job. Leave out --no-wait.", MISUSE)
     model = checked_name(model or corpus or _name_after(file))
-    settings = assignments("--set", setting or [])
+    switch = [f"text.embeddings={json.dumps(encoder or True)}"] if embeddings or encoder else []
+    settings = assignments("--set", [*(setting or []), *switch])
     if algorithm:
         settings["algorithm"] = algorithm
     for name in settings.keys() & {"corpus", "model", "wait"}:

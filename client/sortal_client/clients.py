@@ -54,6 +54,7 @@ class Operations:
     corpora = Operation(corpora.corpora)
 
     train = Operation(jobs.train)
+    encoders = Operation(jobs.encoders)
     retrain = Operation(jobs.retrain)
     score = Operation(jobs.score)
     download_scores = Operation(jobs.download_scores)

@@ -9,7 +9,7 @@ from typing import Any, Literal, TypedDict, Unpack
 from sortal_client.corpora import Reading
 from sortal_client.errors import JobFailed, StillRunning
 from sortal_client.files import File, Location, download, send_file
-from sortal_client.replies import Job, Page
+from sortal_client.replies import Job, Json, Page
 from sortal_client.steps import Steps, delete, get, given, pages, path, send
 
 LONG_POLL_SECONDS = 30
@@ -46,6 +46,11 @@ def train(
     """Train a new version of a model, which is by default named after the corpus."""
     body = given(corpus=corpus, model=model or corpus, **settings)
     return _started(send("POST", path("jobs"), json=body), wait)
+
+
+def encoders() -> Steps[Json]:
+    """The pretrained encoders that `text={"embeddings": ...}` may name, the default first."""
+    return get("encoders")
 
 
 def retrain(

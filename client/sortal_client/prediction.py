@@ -10,6 +10,7 @@ from sortal_client.replies import Json, Predictions, Receipt
 from sortal_client.steps import Steps, given, path, reference, send
 
 BATCH_SIZE = 2000
+SECONDS_AN_INPUT = 0.1  # added to the time-out: a model with embeddings may take nearly that
 _POSITION = re.compile(r"^(inputs|labels|ids)([\[.])(\d+)")
 
 
@@ -79,8 +80,9 @@ def _in_batches(
     while done < total:
         size = min(size, total - done)
         batch = {name: values[done : done + size] for name, values in lists.items()}
+        patience = SECONDS_AN_INPUT * size
         try:
-            reply = yield from send("POST", where, json=batch | options)
+            reply = yield from send("POST", where, json=batch | options, extra_seconds=patience)
         except APIError as error:
             if error.status != 413 or size == 1:
                 raise _counted_from(done, error) from None

@@ -14,15 +14,17 @@ from models.members.dense import Dense, as_rows, centred
 from models.members.linear import Linear
 from models.progress import Tick
 
-COSTS, FURTHER_COSTS = (0.5, 2, 8), (32,)  # 1 / (n * lambda)
+COSTS, FURTHER_COSTS = (0.5, 2, 8), (32, 128)  # 1 / (n * lambda)
 
 
 class EmbeddingRidge(Logistic):
+    worth_going_on = 0.01
+
     def path(self, sample: Sample, values: Sequence[Any] | None) -> list[Step]:
         return [Step(value) for value in values] if values else _steps(sample, COSTS)
 
     def further(self, sample: Sample, steps: Sequence[Step]) -> list[Step]:
-        return _steps(sample, FURTHER_COSTS) if len(steps) == len(COSTS) else []
+        return _steps(sample, FURTHER_COSTS[len(steps) - len(COSTS) :][:1])
 
     def held_out(self, sample: Sample, test: Features, steps: Sequence[Step]) -> Iterator[Floats]:
         seen = _Standardised(sample)

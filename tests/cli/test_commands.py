@@ -9,6 +9,7 @@ import pytest
 from tests import made_up
 from tests.calls import TICKETS, unique
 from tests.client.sqlite import ON_SQLITE
+from tests.encoders import DEFAULT, default_folder
 
 pytestmark = ON_SQLITE
 
@@ -123,6 +124,19 @@ def test_an_exported_version_answers_the_same_under_another_name(sortal, model):
     sortal("models", "delete", copy, "--yes")
     sortal("models", "show", copy, status=1)
     assert sortal("models").stdout.split()[:2] == ["model", "production"]
+
+
+@pytest.mark.parametrize("engine", ["sqlite"], indirect=True)
+def test_embeddings_show_in_the_report_and_in_an_explanation(sortal):
+    default_folder()
+    name, folds = unique(), ["--set", "validation.folds=3"]
+    report = sortal("train", TICKETS, "-m", name, "--embeddings", *folds).stdout
+    assert f"Embeddings from {DEFAULT}:" in report
+    assert "ms a prediction" in report
+    why = sortal("predict", name, "reimbursement", "--explain").stdout
+    assert "the embedding of text" in why
+    assert "embedding +" in why.splitlines()[-1]
+    assert DEFAULT in sortal("train", "--corpus", name, "--encoder", "other", status=1).stderr
 
 
 def test_feedback_shows_in_the_monitor_and_in_retraining(sortal, model):

@@ -6,6 +6,7 @@ import re
 from playwright.sync_api import expect
 
 from tests.calls import QUICK, TICKETS, metrics, new_key, ok, submit, train, unique, upload
+from tests.encoders import default_folder
 
 FRUIT = "weight,shop,label\n" + "".join(
     f"{100 + n % 20 + 60 * (n % 2)},{n % 3},{'melon' if n % 2 else 'apple'}\n" for n in range(60)
@@ -18,6 +19,20 @@ def as_file(name, text):
 
 def production(api, model):
     return ok(api.get(f"/v1/models/{model}"))["aliases"]["production"]
+
+
+def test_training_with_embeddings(admin, site):
+    default_folder()
+    admin.open(f"train/{upload(site.api, TICKETS)}")
+    admin.field("Add pretrained embeddings").check()
+    admin.press("Start training")
+    admin.follow("Read the report")
+    expect(admin.card("Embeddings")).to_contain_text("They change accuracy by +")
+    admin.follow("Try the model")
+    admin.field("text").fill("reimbursement")
+    admin.press("Predict")
+    expect(admin.card("Why")).to_contain_text("(embedding of text)")
+    expect(admin.card("Why")).to_contain_text("embedding +")
 
 
 def test_from_upload_to_prediction_to_rollback(admin, site):

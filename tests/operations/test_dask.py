@@ -8,6 +8,7 @@ import pytest
 from distributed import Client
 
 from tests.calls import TICKETS, eventually, finished, metrics, ok, predict, submit, train, upload
+from tests.encoders import EMBEDDED, default_folder
 from tests.server import Server, free_port
 
 DASK = Path(sys.executable).with_name("dask")
@@ -59,6 +60,13 @@ def test_a_cluster_trains_the_same_model(api, remote, cluster, algorithm):
     here, there = (outcome(at, train(at, upload(at, TICKETS), **spec)) for at in (api, remote))
     assert here == there
     assert all(count > before[worker] for worker, count in tasks_run(cluster[0]).items())
+
+
+@pytest.mark.parametrize("engine", ["sqlite"], indirect=True)
+def test_a_cluster_needs_no_encoder_to_train_on_embeddings(api, remote):
+    default_folder()
+    here, there = (outcome(at, train(at, upload(at, TICKETS), **EMBEDDED)) for at in (api, remote))
+    assert here == there
 
 
 @pytest.mark.parametrize("engine", ["sqlite"], indirect=True)

@@ -111,25 +111,30 @@ function posteriors({ classes }, { label, confidence, probabilities }) {
   );
 }
 
-function reasons({ label, contributions, rules, scale }, controls) {
+function reasons({ label, contributions, parts, rules, scale }, controls) {
   const texts = [...controls].filter(([{ kind }, { value }]) => kind === "text" && value);
   const termsOf = (name) =>
     contributions.filter(({ column, term }) => column === name && term != null);
-  const bar = ({ column, term, value, absent_terms, contribution }) => ({
-    name:
-      term ??
-      (absent_terms
-        ? "(words it lacks)"
-        : `${column} = ${value == null ? "missing" : brief(value)}`),
-    value: contribution,
-    text: signed(contribution),
-    colour: directed(contribution),
+  const cause = ({ column, term, value, absent_terms, embedding }) => {
+    if (embedding) return `(embedding of ${column})`;
+    if (absent_terms) return "(words it lacks)";
+    return term ?? `${column} = ${value == null ? "missing" : brief(value)}`;
+  };
+  const totals = Object.entries(parts ?? {})
+    .filter(([, amount]) => amount)
+    .map(([name, amount]) => `${name} ${signed(amount)}`);
+  const bar = (part) => ({
+    name: cause(part),
+    value: part.contribution,
+    text: signed(part.contribution),
+    colour: directed(part.contribution),
   });
   return card(
     "Why",
     `What each part adds to the answer's ${scale.replace("_", " ")}.`,
     texts.map(([{ name }, { value }]) => highlighted(value, termsOf(name))),
     bars(contributions.filter(({ contribution }) => contribution).map(bar), { shown: 6 }),
+    totals.length > 0 && h("p", `In all: ${totals.join(", ")}.`),
     legend([
       { name: `For ${label}`, colour: directed(1) },
       { name: "Against", colour: directed(-1) },

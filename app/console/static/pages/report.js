@@ -9,6 +9,7 @@ import { versionRoute } from "../navigation.js";
 import { card, columns, dialog, figures, link, notes } from "../panels.js";
 import { className, paged, table, valueColumns } from "../tables.js";
 import { curves } from "./curves.js";
+import { embeddings } from "./embeddings.js";
 import { SCORES } from "./versions.js";
 
 const FOCUSED_CLASSES = 20;
@@ -21,6 +22,7 @@ export async function report(version) {
     return [
       card(null, null, h("p.lead", words)),
       notes(version.warnings),
+      metrics.embeddings && embeddings(metrics.embeddings),
       curves(version, metrics),
     ];
   }
@@ -39,6 +41,7 @@ export async function report(version) {
       ["Log loss", score(metrics.log_loss), "lower is better"],
       ["ROC AUC", score(metrics.roc_auc), "0.5 is chance, 1 is perfect"],
     ),
+    metrics.embeddings && embeddings(metrics.embeddings),
     confusion(metrics.confusion_matrix, mistakes, open),
     perClass(metrics.per_class),
     metrics.leaderboard && leaderboard(metrics.leaderboard),

@@ -28,6 +28,8 @@ export async function train(name, model = name) {
   const corpus = await get(path`corpora/${name}`);
   const names = usable(corpus).map((column) => column.name);
   const giveaways = names.length > 1 ? (await get(path`corpora/${name}/profile`)).giveaways : [];
+  const hasText = usable(corpus).some(({ kind }) => kind === "text");
+  const offered = hasText && (await get("encoders"));
   const settings = h("div.fields");
   const offerSettings = ({ target }) =>
     fill(
@@ -61,6 +63,7 @@ export async function train(name, model = name) {
       h("legend", "Method"),
       h("div.choices", { onchange: offerSettings }, Object.entries(METHODS).map(method)),
     ),
+    offered && offered.encoders.length > 0 && embeddings(offered),
     names.length > 1 &&
       h(
         "fieldset",
@@ -109,6 +112,21 @@ export async function train(name, model = name) {
   ];
 }
 
+const embeddings = ({ installed, encoders }) =>
+  h(
+    "fieldset",
+    h("legend", "Meaning"),
+    checkbox("Add pretrained embeddings", { name: "embeddings", disabled: !installed }),
+    h(
+      "p.quiet",
+      installed
+        ? "They know that different words can mean the same, which helps most with short texts and few labels. Training takes longer, and a prediction takes milliseconds."
+        : "This server needs Sortal's extra “embeddings” for them.",
+    ),
+    encoders.length > 1 &&
+      h("div.fields", field("Encoder", select(encoders, encoders[0], { name: "encoder" }))),
+  );
+
 /** Only what was chosen is sent, so that the service decides the rest. */
 function specOf(values, names) {
   const given = (key, read = (text) => text) =>
@@ -120,6 +138,7 @@ function specOf(values, names) {
     algorithm,
     columns: names.length > 1 && columns.length < names.length ? columns : undefined,
     params: Object.fromEntries(METHODS[algorithm][1].map((key) => [key, given(key, valueOrGrid)])),
+    text: given("embeddings", () => ({ embeddings: values.get("encoder") ?? true })),
     validation: {
       method: given("method"),
       folds: given("folds", Number),

@@ -46,7 +46,7 @@ export async function version(name, number, tab) {
 }
 
 function settings(version) {
-  const { members, validation, text, calibrated } = version.settings;
+  const { members, validation, text, embeddings, calibrated } = version.settings;
   const listed = (values) =>
     facts(
       Object.entries(values ?? {})
@@ -84,5 +84,6 @@ function settings(version) {
     text.map(({ column, unit, ...rest }) =>
       card(`${sentence(unit)}s of ${column}`, null, listed(rest)),
     ),
+    embeddings && card("Encoder", null, listed(embeddings)),
   );
 }
