@@ -1,7 +1,9 @@
 """An encoder that is loaded, and runs in ONNX Runtime."""
 
+import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import onnxruntime
@@ -33,7 +35,6 @@ class Network:
         self._tokenizer = tokenizer.compile()
         self._bare = len(self._tokenizer.encode(files.recipe.prefix))
 
-        # From bytes, a graph cannot refer to other files, which the checksum would not cover.
         graph = (files.folder / files.weights).read_bytes()
         if files.weights == SAFETENSORS:
             from models.embeddings import bert
@@ -105,4 +106,8 @@ def _session(graph: bytes) -> onnxruntime.InferenceSession:
     # Batches run side by side instead, and no thread spins while it waits for the next request.
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     options.log_severity_level = 4  # errors are raised anyway
-    return onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+    # A session keeps any bytes that it is given. And in a folder of its own, a graph cannot
+    # refer to other files, which the checksum would not cover.
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder, "graph.onnx")).write_bytes(graph)
+        return onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
