@@ -157,7 +157,8 @@ class _Training:
             model.embedded_by, model.embedder = self.embedder.identity, self.embedder
         metrics = self._training_figures(model)
         if self.embedder:
-            metrics["embeddings"] = self._embedding_figures(model, self.embedder, validated)
+            metrics["embeddings"] = embeddings.figures(model, self.embedder, self.dataset.table)
+            self.warnings += [] if model.embedder else [embeddings.LEFT_OUT]
         if len(fits) == 1:
             metrics |= fits[0].details
         if validated:
@@ -207,19 +208,6 @@ class _Training:
             }
         )
 
-    def _embedding_figures(
-        self, model: Model, embedder: Embedder, validated: tuple[tuning.Tuned, Verdict] | None
-    ) -> dict[str, Any]:
-        figures = {"encoder": embedder.identity.name, "used": model.embedder is not None}
-        figures |= dict.fromkeys(("without", "with", "difference"))
-        if validated:
-            tuned, verdict = validated
-            without = self._decide(self.plan.contenders[:-1], tuned)
-            figures |= embeddings.gain(without, verdict, tuned.held)
-        if not model.embedder:
-            self.warnings.append(embeddings.LEFT_OUT)
-        return figures | embeddings.cost(model, embedder, self.dataset.table)
-
     def _held_out_figures(
         self, tuned: tuning.Tuned, verdict: Verdict, so_far: dict[str, Any]
     ) -> dict[str, Any]:
@@ -233,6 +221,11 @@ class _Training:
             )
         if self.spec.algorithm == "auto" or self.embedder:
             figures["leaderboard"] = report.leaderboard(contenders, tuned, verdict, asked.rule)
+        if self.embedder:
+            without = self._decide(contenders[:-1], tuned)
+            figures["embeddings"] = so_far["embeddings"] | embeddings.gain(
+                without, verdict, tuned.held
+            )
         if asked.learning_curve:
             tick = stage(self.progress, "drawing the learning curve", 0.95, 0.99)
             figures["learning_curve"] = learning_curve(self.material, self.splits, decision, tick)

@@ -22,6 +22,7 @@ log = logging.getLogger(__name__)
 
 # An encoder stays in memory for as long as some model in this process uses it.
 _loaded: WeakValueDictionary[tuple[str, str | None, str], Embedder] = WeakValueDictionary()
+_last_trained_with: list[Embedder] = []
 _loading = threading.Lock()
 
 
@@ -116,8 +117,10 @@ class Encoders:
         return origin
 
     def load(self, asked: bool | str) -> Embedder:
+        """For training. It stays loaded until the next, since loading outlasts a small job."""
         origin = self.check(asked)
-        return self._share(origin, origin.files())
+        _last_trained_with[:] = [self._share(origin, origin.files())]
+        return _last_trained_with[0]
 
     def attach(self, model: Model) -> Model:
         """Give a stored model the very encoder that it was trained with, if it needs one."""

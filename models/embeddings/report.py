@@ -1,7 +1,6 @@
 """What the embeddings gained on held-out rows, and what they cost a prediction."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from statistics import median
 from time import thread_time
 from typing import Any
@@ -32,13 +31,17 @@ def gain(without: Verdict, with_them: Verdict, held: HeldOut) -> dict[str, Any]:
     }
 
 
-def cost(model: Model, embedder: Embedder, table: Table) -> dict[str, Any]:
+def figures(model: Model, embedder: Embedder, table: Table) -> dict[str, Any]:
+    """Those of `gain` are undefined until there is validation."""
     rows = np.random.default_rng(0).permutation(table.size)
     singles = [table.take(rows[at : at + 1]) for at in range(min(TIMED_ROWS, table.size))]
     scoring = _milliseconds(model.predict, singles)  # their vectors are given
     encoding = _milliseconds(lambda row: embedder.embed(texts_of(row)), singles)
-    texts = texts_of(replace(table, vectors=None).take(rows[:MEASURED_ROWS]))
+    texts = texts_of(table.take(rows[:MEASURED_ROWS]))
     return {
+        "encoder": embedder.identity.name,
+        "used": model.embedder is not None,
+        **dict.fromkeys(("without", "with", "difference")),
         "milliseconds_with": scoring + encoding,
         "milliseconds_without": scoring,
         "memory_bytes": embedder.nbytes,

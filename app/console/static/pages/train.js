@@ -124,7 +124,7 @@ const embeddings = ({ installed, encoders }) =>
         : "This server needs Sortal's extra “embeddings” for them.",
     ),
     encoders.length > 1 &&
-      h("div.fields", field("Encoder", select(encoders, encoders[0], { name: "encoder" }))),
+      h("div.inline", field("Encoder", select(encoders, encoders[0], { name: "encoder" }))),
   );
 
 /** Only what was chosen is sent, so that the service decides the rest. */
