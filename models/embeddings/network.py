@@ -17,6 +17,7 @@ from models.progress import Tick
 
 BATCH_TOKENS = 192  # larger batches outgrow the CPU's cache, and gain nothing
 MOST_PADDING = 8  # tokens in a batch: about what it costs to start another
+MEMORY_A_BYTE = 1.6  # of weights, as measured: the tokeniser, and the runtime's copies and buffers
 CHARACTERS_A_TOKEN = 32  # generous; it only bounds the tokeniser's work
 POOLS: dict[str, Callable[[Floats], Floats]] = {
     "mean": lambda tokens: tokens.mean(axis=0),
@@ -42,7 +43,7 @@ class Network:
             graph = bert.graph(files.config, graph)
         self._session = _session(graph)
         self._inputs = [given.name for given in self._session.get_inputs()]
-        self.nbytes = len(graph) + (files.folder / TOKENIZER).stat().st_size
+        self.nbytes = round(MEMORY_A_BYTE * len(graph))
         self.identity = Identity(
             name=name,
             revision=revision,

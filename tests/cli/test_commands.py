@@ -126,7 +126,6 @@ def test_an_exported_version_answers_the_same_under_another_name(sortal, model):
     assert sortal("models").stdout.split()[:2] == ["model", "production"]
 
 
-@pytest.mark.parametrize("engine", ["sqlite"], indirect=True)
 def test_embeddings_show_in_the_report_and_in_an_explanation(sortal):
     default_folder()
     name, folds = unique(), ["--set", "validation.folds=3"]

@@ -12,7 +12,7 @@ export function embeddings(found) {
   const { estimate, interval } = found.difference?.accuracy ?? {};
   return card(
     "Embeddings",
-    `From ${found.encoder}, which takes ${bytes(found.memory_bytes)} in memory.`,
+    `From ${found.encoder}, which takes about ${bytes(found.memory_bytes)} in memory.`,
     table(
       [side("Without", "without"), side("With", "with")],
       [
