@@ -5,7 +5,7 @@ UV := .tools/bin/uv
 KILLS ?= 50
 SOAK_SECONDS ?= 600
 
-.PHONY: run test test-bounds drill check format pins clean
+.PHONY: run test test-bounds bench drill check format pins clean
 
 run: .venv/installed  ## Start the service on SQLite, with an example model the first time
 	$(BIN)/sortal serve --example
@@ -17,6 +17,14 @@ test-bounds: .venv/installed  ## The kernels' tests, compiled afresh with their 
 	cache=$$(mktemp -d); trap 'rm -rf "$$cache"' EXIT; \
 		NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR="$$cache" $(BIN)/pytest tests/models \
 		tests/test_posterior_json.py
+
+bench: .venv/installed  ## Speed beside the peers: over an hour, or name some, as in PARTS=serving
+	$(UV) pip install --quiet --python .venv --constraint requirements.txt --group peers
+	$(UV) venv --quiet --allow-existing --python $(PYTHON) .mlserver
+	$(UV) pip install --quiet --python .mlserver --group mlserver \
+		"$$(grep '^scikit-learn==' requirements.txt)"
+	$(BIN)/sortal compile
+	$(BIN)/python -m benchmarks $(PARTS)
 
 drill: .venv/installed  ## Timings under faults, random kills and a soak: about 20 minutes
 	$(BIN)/sortal compile
@@ -36,7 +44,7 @@ pins: $(UV)  ## Rewrite requirements.txt from the ranges in pyproject.toml
 		--all-extras --group dev pyproject.toml --output-file requirements.txt
 
 clean:
-	rm -rf .venv .tools
+	rm -rf .venv .tools .mlserver
 
 $(UV):
 	$(PYTHON) -m venv .tools

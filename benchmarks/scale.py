@@ -1,6 +1,6 @@
 """Time and peak memory of training on generated corpora: many documents, and many classes.
 
-    python -m benchmarks.scale [--rows 100000 1000000] [--classes 1000]
+    python -m benchmarks.scale [--rows 100000 1000000] [--wide 50000 1000]
 
 Words follow Zipf's law with no last word, so the vocabulary keeps growing. The job is logistic
 regression with five folds and every other setting left alone. Exits with 1 if a bar is missed.
@@ -53,11 +53,13 @@ def measure(rows, classes, bars):
 def main():
     parser = options(__doc__)
     parser.add_argument("--rows", type=int, nargs=2, default=(100_000, 1_000_000))
-    parser.add_argument("--classes", type=int, default=1000)
+    parser.add_argument(
+        "--wide", type=int, nargs=2, default=(50_000, 1000), help="rows and classes"
+    )
     asked, bars = parser.parse_args(), Bars()
     (short, few), (long, many) = (measure(rows, FEW_CLASSES, bars) for rows in asked.rows)
     bars.at_most("the growth of the time for each row", long / short, MOST_GROWTH)
-    show("Scale", [few, many, measure(asked.rows[0], asked.classes, bars)[1]])
+    show("Scale", [few, many, measure(*asked.wide, bars)[1]])
     bars.exit()
 
 

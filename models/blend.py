@@ -24,17 +24,21 @@ class Blend:
     priors: Floats  # the answer when a row holds no evidence, or rules out every class
 
     def scores(self, features: Features) -> Floats:
-        total = self.weights[0] * self.log_posteriors(self.members[0], features)
-        for member, weight in zip(self.members[1:], self.weights[1:], strict=True):
-            total += weight * self.log_posteriors(member, features)
-        return total
-
-    def log_posteriors(self, member: Member, features: Features) -> Floats:
-        outputs = member.outputs(features)
-        return soft_log(outputs, self.softening) if member.gives_probabilities else outputs
+        return self._weighed([member.outputs(features) for member in self.members])
 
     def probabilities(self, features: Features, blank: Booleans) -> Floats:
         return to_posteriors(self.scores(features), self.bias, blank, self.priors)
+
+    def probabilities_from(self, outputs: list[Floats], blank: Booleans) -> Floats:
+        """Given each member's outputs."""
+        return to_posteriors(self._weighed(outputs), self.bias, blank, self.priors)
+
+    def _weighed(self, outputs: list[Floats]) -> Floats:
+        first, *others = (
+            weight * (soft_log(own, self.softening) if member.gives_probabilities else own)
+            for member, weight, own in zip(self.members, self.weights, outputs, strict=True)
+        )
+        return sum(others, first)
 
 
 def soft_log(probabilities: Floats, softening: Floats) -> Floats:

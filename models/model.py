@@ -42,11 +42,11 @@ class Model:
 
     @cached_property
     def nbytes(self) -> int:
-        members = [array for member in self.blend.members for array in member.state()[1].values()]
         texts = [array for text in self.encoder.texts for array in (text.idf, text.table.slots)]
         spelt = sum(text.lines.__sizeof__() for text in self.encoder.texts)
         levels = 150 * int(self.encoder.levels.sum())  # a string and a dictionary entry each
-        return spelt + levels + sum(array.nbytes for array in (*members, *texts, self.conformity))
+        parts = *self.blend.members, *texts, self.conformity
+        return spelt + levels + sum(part.nbytes for part in parts)
 
     def encode(self, table: Table) -> Encoded:
         encoded = self.encoder.encode(table)

@@ -155,7 +155,7 @@ class _Training:
         )
         if self.embedder and any(c.entry.name == planning.EMBEDDING for c in decision.choices):
             model.embedded_by, model.embedder = self.embedder.identity, self.embedder
-        metrics = self._training_figures(model)
+        metrics = self._training_figures(model, fits)
         if self.embedder:
             metrics["embeddings"] = embeddings.figures(model, self.embedder, self.dataset.table)
             self.warnings += [] if model.embedder else [embeddings.LEFT_OUT]
@@ -188,13 +188,22 @@ class _Training:
             tick(len(fits) / len(choices))
         return fits
 
-    def _training_figures(self, model: Model) -> dict[str, Any]:
-        features, labels = self.sample.features, self.sample.labels
+    def _predicted(self, model: Model, fits: list[Fit]) -> Integers:
+        features, words = self.sample.features, model.encoder.word_blocks
         features = features if model.embedder else replace(features, vectors=None)
-        starts = range(0, len(labels), SCORED_AT_ONCE)
+        if len(fits) == 1 and fits[0].outputs is not None:
+            blank = blank_rows(features, words)
+            return np.asarray(
+                model.blend.probabilities_from([fits[0].outputs], blank).argmax(axis=1)
+            )
+        starts = range(0, features.size, SCORED_AT_ONCE)
         pieces = [features.between(start, start + SCORED_AT_ONCE) for start in starts]
-        calls = [(model.blend, piece, model.encoder.word_blocks) for piece in pieces]
-        predicted = np.concatenate(list(run_each(_most_probable, calls)))
+        calls = [(model.blend, piece, words) for piece in pieces]
+        return np.concatenate(list(run_each(_most_probable, calls)))
+
+    def _training_figures(self, model: Model, fits: list[Fit]) -> dict[str, Any]:
+        features, labels = self.sample.features, self.sample.labels
+        predicted = self._predicted(model, fits)
         counts = confusion(labels, predicted, len(model.classes))
         return (
             {"method": self.plan.validation.method, "rows": 0}

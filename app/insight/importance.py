@@ -19,6 +19,7 @@ from models.validation.evaluation import positions
 from models.validation.splits import make_splits
 
 TERMS = 30
+MANY_ROWS = 5000  # with more, one held-out fifth tunes a twin as well as folds do
 
 
 def plan(subject: Subject, request: ImportanceRequest, *, actor: str) -> Job:
@@ -86,5 +87,9 @@ def _with_rows_held_out(subject: Subject, work: Work) -> tuple[Model, Dataset]:
     # The twin needs every class, even one whose few rows were all held out.
     lone = ~np.isin(dataset.labels[test], dataset.labels[train])
     rows = dataset.take(np.union1d(train, test[lone]))
+    if rows.table.size > MANY_ROWS and subject.version.settings["validation"]["method"] == "cv":
+        kept = spec.validation.model_dump(exclude_unset=True, exclude={"folds", "learning_curve"})
+        once = ValidationSpec(**kept | {"method": "holdout"})
+        spec = spec.model_copy(update={"validation": once})
     twin = training.train(rows, spec, progress, embedder)
     return twin.model, dataset.take(test[~lone])

@@ -22,8 +22,6 @@ Piece = TypeVar("Piece")
 Waiting = list[tuple[Sequence[Any], asyncio.Future[Part]]]
 
 SMALL_INPUTS = 8
-SLICE_SECONDS = 0.001
-SLICE_GROWTH = 32
 # A small request takes this many turns of the loop, which should not each include a slice.
 TURNS_BETWEEN_SLICES = 4
 LARGEST_REPLIES_AT_ONCE = 4
@@ -112,16 +110,15 @@ class Predictor:
     async def _in_slices(
         self, served: Served, inputs: Sequence[Any], render: Callable[[Part], Piece]
     ) -> list[Piece]:
-        pieces, done, size = [], 0, SMALL_INPUTS
+        pieces, done = [], 0
         while done < len(inputs):
             async with self._turn:  # however many large requests there are, one slice at a time
-                started = perf_counter()
-                scored = served.score(self._bind(served, inputs[done : done + size], done))
-                pieces.append(render(Part(scored, 0, len(scored.best), done)))
+                started, some = perf_counter(), served.pace.next_slice(inputs, done)
+                scored = served.score(self._bind(served, some, done))
+                pieces.append(render(Part(scored, 0, len(some), done)))
+                served.pace.learn(len(some), perf_counter() - started)
                 served.record(scored)
-                done += size
-                growth = min(SLICE_SECONDS / (perf_counter() - started), SLICE_GROWTH)
-                size = max(int(size * growth), 1)
+                done += len(some)
                 for _ in range(TURNS_BETWEEN_SLICES):
                     await asyncio.sleep(0)
         return pieces

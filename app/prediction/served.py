@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from app.prediction.by_class import ByClass
 from app.prediction.directory import Entry
 from app.prediction.lane import Lane
+from app.prediction.pace import Pace
 from app.traffic.meter import Meter
 from models.model import Model, Posteriors
 from models.table import Table
@@ -35,6 +36,7 @@ class Served:
         self.entry, self.model = entry, model
         self.columns, self.by_class = model.columns, ByClass(model.classes)
         self.meter = Meter(entry.model, entry.number, model)
+        self.pace = Pace(reads_text=bool(model.encoder.texts))
         self.lane = Lane.of(model.embedder) if model.embedder else None
 
     def score(self, table: Table) -> Scored:

@@ -54,6 +54,7 @@ class Fit:
     details: dict[str, Any] = field(default_factory=dict)  # JSON, added to the version's metrics
     warnings: list[str] = field(default_factory=list)
     out_of_bag: Floats | None = None  # posteriors; NaN for a row that was never left out
+    outputs: Floats | None = None  # the member's for the sample, if fitting gave them for free
 
 
 class Learner(ABC, Generic[Params]):

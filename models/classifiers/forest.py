@@ -55,7 +55,7 @@ class Forest(Learner[ForestParams]):
         for step in steps:
             posteriors = np.zeros((test.size, len(sample.classes)))
             for numbers in _batches(self.params.trees):
-                batch, _ = self._grow(sample, grower, step, numbers)
+                batch, _, _ = self._grow(sample, grower, step, numbers)
                 posteriors += batch.outputs(test) * (len(numbers) / self.params.trees)
             with np.errstate(divide="ignore"):
                 scores = np.log(posteriors)
@@ -64,23 +64,25 @@ class Forest(Learner[ForestParams]):
     def fit(self, sample: Sample, steps: Sequence[Step], chosen: int, tick: Tick) -> Fit:
         grower, step, trees = Grower(sample, draws_features=True), steps[chosen], self.params.trees
         batches = _batches(trees)
-        sums = np.zeros((sample.features.size, len(sample.classes)))
+        sums, totals = np.zeros((2, sample.features.size, len(sample.classes)))
         votes = np.zeros(sample.features.size, np.int64)
         parts, curve = [], []
         calls = ((sample, grower, step, numbers) for numbers in batches)
-        for numbers, (batch, reached) in zip(batches, run_each(self._test, calls), strict=True):
+        for numbers, (batch, reached, left_out) in zip(
+            batches, run_each(self._test, calls), strict=True
+        ):
             parts.append(batch.nodes)
-            batch.add_leaves(reached, sums)
-            votes += (reached >= 0).sum(axis=1)
+            batch.add_leaves(np.where(left_out, reached, -1), sums)
+            batch.add_leaves(reached, totals)
+            votes += left_out.sum(axis=1)
             if votes.any():
                 error = (sums.argmax(axis=1) != sample.labels)[votes > 0].mean()
                 curve.append({"trees": numbers.stop, "error": float(error)})
             tick(numbers.stop / trees)
         member = Trees(Nodes.join(parts), len(sample.classes), gives_probabilities=True)
         sums /= np.where(votes, votes, np.nan)[:, None]
-        return Fit(
-            member, {"oob_curve": curve, "min_leaf": self._min_leaf(sample)}, out_of_bag=sums
-        )
+        details = {"oob_curve": curve, "min_leaf": self._min_leaf(sample)}
+        return Fit(member, details, out_of_bag=sums, outputs=totals / trees)
 
     def _min_leaf(self, sample: Sample) -> int:
         """A leaf estimates probabilities, so it grows with a table. Words are too rare."""
@@ -90,14 +92,14 @@ class Forest(Learner[ForestParams]):
 
     def _test(
         self, sample: Sample, grower: Grower, step: Step, numbers: range
-    ) -> tuple[Trees, Integers]:
-        """Some trees, and the leaves that their out-of-bag rows reach."""
-        batch, left_out = self._grow(sample, grower, step, numbers)
-        return batch, batch.reached(sample.features, left_out)
+    ) -> tuple[Trees, Integers, Booleans]:
+        """Some trees, the leaf that each row reaches in each, and whether it is out of bag."""
+        batch, ends, left_out = self._grow(sample, grower, step, numbers)
+        return batch, batch.reached(sample.features, ends), left_out
 
     def _grow(
         self, sample: Sample, grower: Grower, step: Step, numbers: range
-    ) -> tuple[Trees, Booleans]:
+    ) -> tuple[Trees, Integers, Booleans]:
         """Each tree is seeded by its number, so it is the same wherever it is grown."""
         params = self.params
         limits = Limits(
@@ -118,10 +120,10 @@ class Forest(Learner[ForestParams]):
             drawn = np.bincount(random.choice(units, size, params.replace), minlength=units)
             times = drawn[sample.units]
             left_out[:, position] = times == 0
-            trees.append(
-                grower.grow(times * sample.weights, limits, int(random.integers(2**63)))[0]
-            )
-        return Trees(Nodes.join(trees), len(sample.classes), gives_probabilities=True), left_out
+            trees.append(grower.grow(times * sample.weights, limits, int(random.integers(2**63))))
+        nodes = Nodes.join([tree.nodes for tree in trees])
+        ends = np.column_stack([tree.ends for tree in trees])
+        return Trees(nodes, len(sample.classes), gives_probabilities=True), ends, left_out
 
 
 def _resolve(mtry: int | str, width: int) -> int:

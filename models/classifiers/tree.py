@@ -90,7 +90,8 @@ class Tree(Learner[TreeParams]):
             exhaustive_levels=EXHAUSTIVE_LEVELS,
         )
         grower = Grower(sample, draws_features=False)
-        return FullTree(*grower.grow(sample.weights, limits), len(sample.classes))
+        nodes, risks, _ = grower.grow(sample.weights, limits)
+        return FullTree(nodes, risks, len(sample.classes))
 
 
 def _thinned(turns: Floats) -> Floats:

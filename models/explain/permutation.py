@@ -1,7 +1,6 @@
 """Permutation importance: how much worse held-out rows score with a column or word shuffled."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -18,6 +17,9 @@ from models.validation.metrics import log_losses
 
 MOST_ROWS = 5000
 
+# From an order of the rows to those that it changes: their features, and their positions.
+Shuffle = Callable[[Integers], tuple[Features, Integers]]
+
 
 def importance(
     model: Model,
@@ -33,12 +35,17 @@ def importance(
     rows = np.sort(random.permutation(table.size)[:MOST_ROWS])
     features, labels = model.encode(table.take(rows)).features, labels[rows]
 
-    def errors(shuffled: Features) -> Floats:
+    def errors(shuffled: Features, own: Integers) -> Floats:
+        """Each of these rows' log loss, and whether it is misclassified."""
         posteriors = model.blend.probabilities(shuffled, blank_rows(shuffled, encoder.word_blocks))
-        wrong = posteriors.argmax(axis=1) != labels
-        return np.array([log_losses(posteriors, labels).mean(), wrong.mean()])
+        wrong = posteriors.argmax(axis=1) != labels[own]
+        return np.column_stack([log_losses(posteriors, labels[own]), wrong])
 
-    targets: list[tuple[dict[str, Any], Callable[[Integers], Features]]] = [
+    def rise(shuffle: Shuffle) -> Floats:
+        shuffled, changed = shuffle(random.permutation(len(rows)))
+        return np.asarray((errors(shuffled, changed) - before[changed]).sum(axis=0) / len(rows))
+
+    targets: list[tuple[dict[str, Any], Shuffle]] = [
         ({"column": column.name}, partial(_shuffle_column, model, features, column.name))
         for column in encoder.columns
     ]
@@ -48,11 +55,9 @@ def importance(
             ({"column": name.column, "term": name.term}, partial(_shuffle_term, features, *where))
         )
 
-    before, found = errors(features), []
+    before, found = errors(features, np.arange(len(rows))), []
     for done, (about, shuffle) in enumerate(targets, 1):
-        rises = np.array(
-            [errors(shuffle(random.permutation(len(rows)))) - before for _ in range(repeats)]
-        )
+        rises = np.array([rise(shuffle) for _ in range(repeats)])
         found.append(
             about
             | {
@@ -65,14 +70,16 @@ def importance(
     found.sort(key=lambda entry: -entry["log_loss_increase"])
     return {
         "rows": len(rows),
-        "log_loss": float(before[0]),
-        "accuracy": float(1 - before[1]),
+        "log_loss": float(before[:, 0].mean()),
+        "accuracy": float(1 - before[:, 1].mean()),
         "columns": [entry for entry in found if "term" not in entry],
         "terms": [entry for entry in found if "term" in entry],
     }
 
 
-def _shuffle_column(model: Model, features: Features, name: str, order: Integers) -> Features:
+def _shuffle_column(
+    model: Model, features: Features, name: str, order: Integers
+) -> tuple[Features, Integers]:
     cells = features.cells.copy()
     own = np.array([column.name == name for column in model.encoder.table], bool)
     cells[:, own] = cells[order][:, own]
@@ -84,14 +91,20 @@ def _shuffle_column(model: Model, features: Features, name: str, order: Integers
     if vectors is not None:
         own = np.array([column.name == name for column in model.columns if column.kind == "text"])
         vectors = np.where(own[:, None], vectors[order], vectors)
-    return Features(cells, features.levels, terms, vectors)
+    return Features(cells, features.levels, terms, vectors), np.arange(features.size)
 
 
-def _shuffle_term(features: Features, block: int, term: int, order: Integers) -> Features:
-    rows, terms = features.terms[block], list(features.terms)
-    owners = np.repeat(np.arange(features.size), np.diff(rows.starts))
-    owners = np.where(rows.columns == term, order[owners], owners)
-    terms[block] = Sparse.from_scipy(
-        csr_array((rows.values, (owners, rows.columns)), (features.size, rows.width))
+def _shuffle_term(
+    features: Features, block: int, term: int, order: Integers
+) -> tuple[Features, Integers]:
+    rows = features.terms[block]
+    holders = np.searchsorted(rows.starts, np.flatnonzero(rows.columns == term), "right") - 1
+    changed = np.union1d(holders, order[holders])
+    some = features.take(changed)
+    rows = some.terms[block]
+    owners = np.repeat(np.arange(some.size), np.diff(rows.starts))
+    owners[rows.columns == term] = np.searchsorted(changed, order[holders])
+    some.terms[block] = Sparse.from_scipy(
+        csr_array((rows.values, (owners, rows.columns)), (some.size, rows.width))
     )
-    return replace(features, terms=terms)
+    return some, changed

@@ -75,6 +75,11 @@ class Features:
         vectors = None if self.vectors is None else self.vectors[first:stop]
         return Features(self.cells[first:stop], self.levels, terms, vectors)
 
+    def take(self, rows: Integers) -> "Features":
+        terms = [Sparse.from_scipy(block.to_scipy()[rows]) for block in self.terms]
+        vectors = None if self.vectors is None else self.vectors[rows]
+        return Features(self.cells[rows], self.levels, terms, vectors)
+
     def all_terms(self) -> Sparse:
         """The text blocks side by side."""
         if len(self.terms) == 1:

@@ -41,6 +41,10 @@ class Member(Protocol):
     def gives_probabilities(self) -> bool:
         """Whether outputs are posteriors already; otherwise their softmax is."""
 
+    @property
+    def nbytes(self) -> int:
+        """In memory."""
+
     def outputs(self, features: Features) -> Floats:
         """A new float64 array, (rows, classes)."""
 

@@ -20,6 +20,10 @@ class Dense:
     centres: Floats  # float32 (text columns, dimensions)
     weights: Floats  # float32 (text columns * dimensions, classes)
 
+    @property
+    def nbytes(self) -> int:
+        return self.bias.nbytes + self.centres.nbytes + self.weights.nbytes
+
     def outputs(self, features: Features) -> Floats:
         scores = np.tile(self.bias, (features.size, 1))
         # BLAS would round differently for different numbers of rows.

@@ -25,6 +25,10 @@ class Linear:
     # Counts a row's zero likelihoods, which sums of logarithms cannot carry: -inf + inf is NaN.
     zeros: "Linear | None" = None
 
+    @property
+    def nbytes(self) -> int:
+        return sum(array.nbytes for array in self.state()[1].values())
+
     def outputs(self, features: Features) -> Floats:
         scores = np.empty((features.size, len(self.bias)))
         scores[:] = self.bias

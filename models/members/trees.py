@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from models.arrays import Booleans, Floats, Integers
+from models.arrays import Floats, Integers
 from models.features.matrix import Features
 from models.members import walking
 from models.members.base import Arrays, Contributions
@@ -40,6 +40,11 @@ class Trees:
         self.size = len(self.routes.roots) - 1
         self.divisor = float(self.size if gives_probabilities else 1)
 
+    @property
+    def nbytes(self) -> int:
+        distinct = {id(array): array for array in (*self.nodes, *self.routes, *self.leaves)}
+        return sum(array.nbytes for array in distinct.values())
+
     def outputs(self, features: Features) -> Floats:
         sums = np.zeros((features.size, self.classes))
         # Many rows go through a few trees at a time, which then stay in the processor's cache.
@@ -50,11 +55,14 @@ class Trees:
         )
         return sums
 
-    def reached(self, features: Features, wanted: Booleans | None = None) -> Integers:
-        """The node at which each row ends in each tree, (rows, trees); -1 where not wanted."""
+    def reached(self, features: Features, known: Integers | None = None) -> Integers:
+        """The node at which each row ends in each tree, (rows, trees).
+
+        `known` has a node that the row passes, counted from that tree's root.
+        """
         reached = np.tile(self.routes.roots[:-1], (features.size, 1))
-        if wanted is not None:
-            reached[~wanted] = -1
+        if known is not None:
+            reached += known
         walking.descend(self.routes, _rows(features, self.size), reached)
         return reached
 

@@ -103,16 +103,15 @@ def _spread(rows: Rows, row: int, present: bool) -> None:
 
 @bare_kernel
 def _descend(routes: Routes, rows: Rows, reached: Integers) -> None:
-    """Replace each node in `reached` by the leaf below it that the row gets to. Skips -1.
+    """Replace each node in `reached` by the leaf below it that the row gets to.
 
     The trees take a step each in turn, with no branch on its outcome, so their loads overlap.
     """
     _, features, links, thresholds, masks, level_starts, levels = routes
     current, bits, waiting, columns = rows.current, rows.bits, rows.waiting, rows.cells.shape[1]
-    count = 0
-    for first in range(len(reached)):
-        waiting[count] = first
-        count += reached[first] >= 0
+    count = len(reached)
+    for first in range(count):
+        waiting[first] = first
     while count:
         kept = 0
         for position in range(count):
@@ -149,7 +148,7 @@ def _add(links: Integers, leaves: Leaves, reached: Integers, sums: Floats) -> No
 
 @bare_kernel
 def descend(routes: Routes, rows: Rows, reached: Integers) -> None:
-    """`reached` is (rows, trees): the roots going in, the leaves coming out."""
+    """`reached` is (rows, trees): where to start going in, the leaves coming out."""
     for row in range(len(reached)):
         _spread(rows, row, True)
         _descend(routes, rows, reached[row])

@@ -11,7 +11,8 @@ import numpy as np
 from models.arrays import Booleans, Floats, Integers
 
 LEAST_ROWS_TO_CALIBRATE = 30
-TEMPERING_CELLS = 200_000  # rows times classes that are enough to find one temperature
+# Rows times classes that are enough to find one temperature, and to find every weight and bias.
+TEMPERING_CELLS, CALIBRATING_CELLS = 200_000, 10_000_000
 SOFTENING = 0.01  # of a class's prior
 # Weak pulls, as standard deviations: towards an even blend of unchanged confidence, and no bias.
 WEIGHT_SPREAD, BIAS_SPREAD = 1.0, 0.2
@@ -50,9 +51,11 @@ def calibrate(
     priors: Floats,
     rows: Booleans,
     start: Calibrator | None = None,
+    most_cells: int = CALIBRATING_CELLS,
 ) -> Calibrator:
     """Minimise the log loss of these rows, given each member's held-out log posteriors."""
-    loss = _Loss(members, labels, row_weights, priors, rows)
+    some = np.arange(len(labels)) % (1 + members[0].size // most_cells) == 0
+    loss = _Loss(members, labels, row_weights, priors, rows & some if (rows & some).any() else rows)
     point = loss.centre if start is None else np.concatenate([start.weights, start.offsets])
     value, probabilities = loss.at(point)
     for _ in range(MOST_STEPS):
@@ -73,8 +76,9 @@ def calibrate(
 
 def temper(log_posteriors: Floats, labels: Integers, row_weights: Floats, priors: Floats) -> Floats:
     """These log posteriors at their best temperature."""
-    some = np.arange(len(labels)) % (1 + log_posteriors.size // TEMPERING_CELLS) == 0
-    (weight,) = calibrate([log_posteriors], labels, row_weights, priors, some).weights.tolist()
+    every = np.ones(len(labels), bool)
+    found = calibrate([log_posteriors], labels, row_weights, priors, every, None, TEMPERING_CELLS)
+    (weight,) = found.weights.tolist()
     scores = weight * log_posteriors + ((1 - weight) * np.log(priors)).astype(np.float32)
     scores -= scores.max(axis=1, keepdims=True)
     return np.asarray(scores - np.log(np.exp(np.maximum(scores, -40)).sum(axis=1, keepdims=True)))

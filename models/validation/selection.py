@@ -102,7 +102,7 @@ def decide(contenders: list[Contender], tuned: Tuned, rule: str, calibrates: boo
 def _part_by_part(decisions: Sequence[Decision], tuned: Tuned) -> tuple[Floats, float]:
     """Each part's posteriors by its own decision, and their log loss."""
     held = tuned.held
-    posteriors = np.empty((len(held.rows), len(decisions[0].priors)))
+    posteriors = np.empty((len(held.rows), len(decisions[0].priors)), np.float32)
     for part, decision in enumerate(decisions):
         posteriors[held.parts == part] = decision.held_out(tuned, held.parts == part)
     losses = log_losses(posteriors, held.labels)

@@ -118,6 +118,16 @@ def test_a_forest_goes_on_drawing_terms_until_one_splits(seed, mtry):
 
 
 @given(seeds)
+def test_a_forest_knows_its_own_outputs_for_its_training_rows(seed):
+    random = np.random.default_rng(seed)
+    cells = np.where(random.random((80, 2)) < 0.1, np.nan, random.integers(5, size=(80, 2)))
+    terms = random.integers(3, size=(80, 30)) * (random.random((80, 30)) < 0.2)
+    rows = sample(features(cells, terms, levels=[0, 5]), random.integers(3, size=80))
+    fit = fitted(Forest(ForestParams(trees=7, min_leaf=2)), rows, 5)
+    assert np.array_equal(fit.outputs, fit.member.outputs(rows.features))
+
+
+@given(seeds)
 def test_a_category_of_many_levels_is_followed_level_by_level(seed):
     sides = np.random.default_rng(seed).permutation(131) % 2
     levels = np.arange(262) % 131

@@ -1,17 +1,23 @@
 """Sets the growing kernels to work."""
 
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
-from models.arrays import Floats
+from models.arrays import Floats, Integers
 from models.classifiers.base import Sample
 from models.classifiers.growing import kernels
 from models.classifiers.growing.index import index_columns, index_terms
 from models.classifiers.growing.workspace import Bag, Groups, Limits, Search, blank_nodes
-from models.members.nodes import Nodes
+from models.members.nodes import LEAF, Nodes
 
 Criterion = Literal["gini", "entropy"]
+
+
+class Grown(NamedTuple):
+    nodes: Nodes
+    risks: Floats  # the weight that each node misclassifies
+    ends: Integers  # the leaf that holds each row; the root for a row with no weight
 
 
 class Grower:
@@ -23,8 +29,8 @@ class Grower:
         self.labels = sample.labels.astype(np.int32)
         self.classes = len(sample.classes)
 
-    def grow(self, weights: Floats, limits: Limits, seed: int = 0) -> tuple[Nodes, Floats]:
-        """A tree on the rows that have weight, and the weight that each node misclassifies."""
+    def grow(self, weights: Floats, limits: Limits, seed: int = 0) -> Grown:
+        """A tree on the rows that have weight."""
         bag = Bag.of(self.labels, weights)
         size = len(bag.rows)
         nodes, risks = blank_nodes(size), np.empty(2 * size)
@@ -41,4 +47,6 @@ class Grower:
         grown.features[on_terms] = (
             first_term + self.terms.names[grown.features[on_terms] - first_term]
         )
-        return grown, risks[:count]
+        ends = np.zeros(len(weights), np.int32)
+        ends[bag.rows] = np.repeat(np.flatnonzero(grown.features == LEAF), grown.rows)
+        return Grown(grown, risks[:count], ends)

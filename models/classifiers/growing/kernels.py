@@ -144,9 +144,9 @@ def _group_column(
     if (missing + 1) * classes <= CELLS_PER_ROW * size:
         for at in range(np.uint64(size)):
             row = np.uint32(rows[at])  # unsigned, which spares the test for a negative index
-            cell = np.uint64(codes[row] * classes + bag.labels[row])
-            search.cell_weights[cell] += bag.weights[row]
-            search.cell_rows[cell] += 1
+            own = np.uint64(codes[row] * classes + bag.labels[row])
+            search.cell_weights[own] += bag.weights[row]
+            search.cell_rows[own] += 1
         for code in range(missing + 1):
             groups.starts[count], groups.codes[count] = entries, code
             for label in range(classes):

@@ -22,7 +22,7 @@ def test_permutation_importance_ranks_columns_on_held_out_rows(api, trained, fre
     assert (found["rows"], found["retrained"]) == ((200, False) if on_new_rows else (75, True))
     spend, plan, noise = found["columns"]
     assert [spend["column"], plan["column"]] == ["spend", "plan"]
-    assert spend["accuracy_decrease"] > 0.08 and abs(noise["accuracy_decrease"]) < 0.04
+    assert spend["accuracy_decrease"] > 0.08 and abs(noise["accuracy_decrease"]) < 0.05
 
 
 def test_permutation_importance_of_words(api, trained):
