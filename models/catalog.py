@@ -1,18 +1,28 @@
-"""The learning methods, by the names that jobs ask for."""
+"""The learning methods, by the names that jobs ask for.
 
-from typing import Any
+Each is imported only when it is wanted, so that the command line and the API can list them cheaply.
+"""
 
-from models.classifiers.base import Learner
-from models.classifiers.boosting import Boosting
-from models.classifiers.forest import Forest
-from models.classifiers.logistic.learner import Logistic
-from models.classifiers.naive_bayes import NaiveBayes
-from models.classifiers.tree import Tree
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any, Literal
 
-CATALOG: dict[str, type[Learner[Any]]] = {
-    "naive_bayes": NaiveBayes,
-    "tree": Tree,
-    "forest": Forest,
-    "logistic": Logistic,
-    "boosting": Boosting,
+if TYPE_CHECKING:
+    from models.classifiers.base import Learner
+
+CATALOG = {
+    "naive_bayes": "naive_bayes:NaiveBayes",
+    "tree": "tree:Tree",
+    "forest": "forest:Forest",
+    "logistic": "logistic.learner:Logistic",
+    "boosting": "boosting:Boosting",
 }
+
+if TYPE_CHECKING:
+    Algorithm = str
+else:
+    Algorithm = Literal["auto", *CATALOG]
+
+
+def learner_of(algorithm: str) -> type["Learner[Any]"]:
+    learner: type[Learner[Any]] = resolve_name(f"models.classifiers.{CATALOG[algorithm]}")
+    return learner

@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from models.catalog import CATALOG
+from models.catalog import CATALOG, learner_of
 from models.classifiers.base import Learner
 from models.classifiers.embedding import EmbeddingRidge
 from models.classifiers.logistic.learner import LogisticParams
@@ -82,7 +82,7 @@ def check(spec: TrainingSpec, columns: Sequence[Column], class_counts: Mapping[s
 
 def named_plan(columns: Sequence[Column], spec: TrainingSpec) -> Plan:
     """For a job that names its algorithm."""
-    learner = CATALOG[spec.algorithm]
+    learner = learner_of(spec.algorithm)
     blocks = analysers([column.name for column in columns if column.kind == "text"], spec.text)
     validation = spec.validation.model_copy(update={"method": validation_method(spec)})
     tempered = bool(blocks) and learner.metric == "log_loss" and may_temper(spec)
@@ -105,7 +105,7 @@ def validation_method(spec: TrainingSpec) -> Method:
     """The method asked for, or else the first that suits the algorithm and the other settings."""
     asked = spec.validation
     given = [name for name in APPLIES_TO if name in asked.model_fields_set and getattr(asked, name)]
-    own = CATALOG[spec.algorithm].method if spec.algorithm in CATALOG else "cv"
+    own = learner_of(spec.algorithm).method if spec.algorithm in CATALOG else "cv"
     if spec.text.embeddings:
         own = "cv"
         if asked.method == "oob":
@@ -127,7 +127,7 @@ def validation_method(spec: TrainingSpec) -> Method:
 
 def grid(spec: TrainingSpec) -> list[Entry]:
     """An entry for each combination of the settings other than the main one."""
-    learner = CATALOG[spec.algorithm]
+    learner = learner_of(spec.algorithm)
     known = [field.alias or name for name, field in learner.params_type.model_fields.items()]
     lists: dict[str, list[Any]] = {}
     for name, given in spec.params.items():

@@ -4,7 +4,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
-Algorithm = Literal["auto", "naive_bayes", "tree", "forest", "logistic", "boosting"]
+from models.catalog import Algorithm
+
 Weighting = Literal["count", "binary", "tfidf"]
 Method = Literal["cv", "holdout", "oob", "none"]
 Metric = Literal["log_loss", "accuracy", "macro_f1"]

@@ -6,7 +6,7 @@ import pytest
 import safetensors.numpy
 
 from models import parallel, storage
-from models.catalog import CATALOG
+from models.catalog import CATALOG, learner_of
 from models.errors import LearningError
 from models.spec import TrainingSpec
 from models.training import train
@@ -37,7 +37,7 @@ def test_a_seed_gives_one_model_and_storing_keeps_it(algorithm, monkeypatch):
 @pytest.mark.parametrize("algorithm", CATALOG)
 def test_a_learner_knows_what_its_members_give(algorithm):
     (member,) = trained(algorithm).model.blend.members
-    assert member.gives_probabilities == CATALOG[algorithm].gives_probabilities
+    assert member.gives_probabilities == learner_of(algorithm).gives_probabilities
 
 
 @pytest.mark.parametrize("algorithm", ["naive_bayes", "forest", "boosting"])

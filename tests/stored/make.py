@@ -12,7 +12,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import get_args
 
-from models.spec import Algorithm
+from models.catalog import Algorithm
 from tests.calls import TICKETS, new_key, predict, train, upload
 from tests.server import Server
 
