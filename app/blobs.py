@@ -9,7 +9,7 @@ from typing import BinaryIO
 from sqlalchemy import BigInteger, ForeignKey, delete, insert, select, update
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
-from app.db import Base, Database, now
+from app.db import Base, Database, among, now
 from app.errors import Unavailable
 
 CHUNK_BYTES = 8 << 20
@@ -52,7 +52,14 @@ def store(database: Database, source: BinaryIO) -> str:
 
 
 def publish(session: Session, blob_ids: Iterable[str]) -> None:
-    session.execute(update(Blob).where(Blob.id.in_(list(blob_ids))).values(published=True))
+    wanted = set(blob_ids)
+    published = update(Blob).where(among(Blob.id, wanted)).values(published=True)
+    if len(session.scalars(published.returning(Blob.id)).all()) < len(wanted):
+        raise Unavailable(
+            "storing_too_slow",
+            "Storing took so long that its first parts were cleared away as abandoned, and "
+            "nothing was kept. Try again when the server is less busy, or with less data.",
+        )
 
 
 def load(session: Session, blob_id: str) -> bytes:
@@ -68,7 +75,7 @@ def load(session: Session, blob_id: str) -> bytes:
 
 
 def remove(session: Session, blob_ids: Iterable[str]) -> None:
-    session.execute(delete(Blob).where(Blob.id.in_(list(blob_ids))))
+    session.execute(delete(Blob).where(among(Blob.id, blob_ids)))
 
 
 def sweep(session: Session) -> None:

@@ -1,33 +1,45 @@
 """Connections and transactions, on SQLite or PostgreSQL."""
 
 import sqlite3
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, contextmanager, suppress
 from contextvars import ContextVar
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Any, ClassVar
 
+from pydantic_core import to_json
 from sqlalchemy import (
     JSON,
     URL,
+    ColumnElement,
     Connection,
     DateTime,
     Dialect,
     MetaData,
     TypeDecorator,
+    bindparam,
     create_engine,
     event,
     make_url,
 )
 from sqlalchemy.exc import ArgumentError
-from sqlalchemy.orm import DeclarativeBase, Session
+from sqlalchemy.orm import DeclarativeBase, QueryableAttribute, Session
 
+from app.errors import SortalError
 from app.settings import Settings
 
 BUSY_TIMEOUT_SECONDS = 30
 PAGES_RETURNED_AT_ONCE = 4096
-# Without these, a connection to a machine that has vanished hangs for a quarter of an hour.
-POSTGRES_OPTIONS = {"connect_timeout": "5", "keepalives_idle": "10", "tcp_user_timeout": "20000"}
+OLDEST_SQLITE = (3, 35)  # for RETURNING
+POSTGRES_OPTIONS = {
+    # Without these, a connection to a machine that has vanished hangs for a quarter of an hour.
+    "connect_timeout": "5",
+    "keepalives_idle": "10",
+    "tcp_user_timeout": "20000",
+    # A database made under the C locale is SQL_ASCII, whose text psycopg would return as bytes.
+    "client_encoding": "utf8",
+}
 
 # What the current request records in the same transaction as its change: who made it, and once.
 before_commit: ContextVar[Callable[[Session], None] | None] = ContextVar("hook", default=None)
@@ -67,6 +79,7 @@ class Database:
             settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
         self.engine = create_engine(
             database_url(settings),
+            json_serializer=_as_json,
             pool_pre_ping=True,
             pool_size=5,
             max_overflow=15,
@@ -74,13 +87,19 @@ class Database:
         )
         self.is_sqlite = self.engine.dialect.name == "sqlite"
         if self.is_sqlite:
+            _prepare_sqlite(Path(str(self.engine.url.database)))
             event.listen(self.engine, "connect", _configure_sqlite)
             event.listen(self.engine, "begin", _begin_sqlite)
-        self._writer = self.engine.execution_options(writes=True)
+            self._reader, self._writer = self.engine, self.engine.execution_options(writes=True)
+        else:
+            # Whatever the server's default, a writer that waited for a lock must see the new rows.
+            self._reader = self.engine.execution_options(isolation_level="REPEATABLE READ")
+            self._writer = self.engine.execution_options(isolation_level="READ COMMITTED")
 
     @contextmanager
     def read(self) -> Iterator[Session]:
-        with Session(self.engine) as session:
+        """Every query in it sees the database as the first did, whatever is deleted meanwhile."""
+        with Session(self._reader) as session:
             yield session
 
     @contextmanager
@@ -95,21 +114,27 @@ class Database:
                 record(session)
 
     def return_space(self) -> None:
-        """Give SQLite's free pages back to the file system. PostgreSQL vacuums by itself."""
+        """Drop SQLite's free pages, and its log of old ones. PostgreSQL vacuums by itself."""
         if not self.is_sqlite:
             return
-        with closing(sqlite3.connect(str(self.engine.url.database))) as connection:
+        # What fails here is done by the next call, and the runner makes one every minute.
+        file = str(self.engine.url.database)
+        with suppress(sqlite3.Error), closing(sqlite3.connect(file)) as connection:
             (free,) = connection.execute("PRAGMA freelist_count").fetchone()
             for _ in range(0, free, PAGES_RETURNED_AT_ONCE):
                 connection.executescript(f"PRAGMA incremental_vacuum({PAGES_RETURNED_AT_ONCE})")
-            if free:
-                # Writers wait while the checkpoint waits for readers.
-                connection.execute("PRAGMA busy_timeout = 200")
-                connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+            # Writers wait while the checkpoint waits for readers.
+            connection.execute("PRAGMA busy_timeout = 200")
+            connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
 def after_commit(session: Session, action: Callable[[], object]) -> None:
     event.listen(session, "after_commit", lambda _: action(), once=True)
+
+
+def among(column: QueryableAttribute[Any], values: Iterable[str | int]) -> ColumnElement[bool]:
+    """IN, for any number of ids. SQLite binds 32,766 parameters at most, and PostgreSQL 65,535."""
+    return column.in_(bindparam(None, list(values), column.type, literal_execute=True))
 
 
 def database_url(settings: Settings) -> URL:
@@ -123,6 +148,23 @@ def database_url(settings: Settings) -> URL:
     return url.set(drivername="postgresql+psycopg", query={**POSTGRES_OPTIONS, **url.query})
 
 
+def _as_json(value: object) -> str:
+    """NaN becomes null, since PostgreSQL refuses it. Unlike orjson, this takes any integer."""
+    return to_json(value, inf_nan_mode="null").decode()
+
+
+def _prepare_sqlite(file: Path) -> None:
+    if sqlite3.sqlite_version_info < OLDEST_SQLITE:
+        raise SortalError(
+            "sqlite_too_old",
+            f"This Python has SQLite {sqlite3.sqlite_version}, and Sortal needs "
+            f"{'.'.join(map(str, OLDEST_SQLITE))}. Use another Python, or set SORTAL_DATABASE_URL.",
+        )
+    # SQLite would let every user read it. Its log takes the same mode.
+    with suppress(FileExistsError):
+        file.touch(mode=0o600, exist_ok=False)
+
+
 def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:
     connection.isolation_level = None  # `_begin_sqlite` opens transactions instead
     connection.execute(f"PRAGMA busy_timeout = {BUSY_TIMEOUT_SECONDS * 1000}")
@@ -131,6 +173,8 @@ def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:
     connection.execute("PRAGMA journal_mode = WAL")
     connection.execute(f"PRAGMA journal_size_limit = {16 << 20}")
     connection.execute("PRAGMA foreign_keys = ON")
+    # Always, not only when erasing: a row's earlier copies were freed by other statements.
+    connection.execute("PRAGMA secure_delete = ON")
 
 
 def _begin_sqlite(connection: Connection) -> None:

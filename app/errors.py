@@ -1,5 +1,6 @@
 """Errors that a caller can act on. Services raise them; `app.problems` turns them into replies."""
 
+from collections.abc import Iterable
 from typing import ClassVar
 
 
@@ -9,10 +10,11 @@ class SortalError(Exception):
     status: ClassVar[int] = 500
     headers: ClassVar[dict[str, str]] = {}
 
-    def __init__(self, code: str, detail: str) -> None:
+    def __init__(self, code: str, detail: str, *, choices: Iterable[str] = ()) -> None:
         super().__init__(code, detail)
         self.code = code
         self.detail = detail
+        self.choices = list(choices)  # the names that would do; `detail` may show only some
 
     def __str__(self) -> str:
         return self.detail

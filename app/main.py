@@ -18,6 +18,7 @@ from app.console import routes as console
 from app.corpora.routes import router as corpora
 from app.db import Database
 from app.embeddings.routes import router as embeddings
+from app.erasure.routes import router as erasure
 from app.feedback.routes import router as feedback
 from app.gate.bodies import Bodies
 from app.gate.gate import Gate
@@ -44,6 +45,7 @@ from app.transfer.routes import router as transfer
 
 ROUTERS = (
     corpora,
+    erasure,
     jobs,
     embeddings,
     prediction,

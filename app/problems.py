@@ -1,7 +1,7 @@
 """The one place where errors become RFC 9457 problem documents."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from http import HTTPStatus
 
 from fastapi import FastAPI, Request, Response
@@ -13,7 +13,7 @@ from starlette.types import Scope
 
 from app.errors import SortalError
 from app.failures import explain
-from app.protocols.errors import in_dialect
+from app.protocol_errors import in_protocol
 from models.errors import LearningError, describe_invalid
 
 MEDIA_TYPE = "application/problem+json"
@@ -26,12 +26,18 @@ class Problem(BaseModel):
     status: int
     code: str = Field(description="Stable, for programs.")
     detail: str = Field(description="The cause and the way out, for people.")
+    choices: list[str] | None = Field(None, description="Where a name is wanted, those that fit.")
 
 
 def problem(
-    path: str, status: int, code: str, detail: str, headers: Mapping[str, str] | None = None
+    path: str,
+    status: int,
+    code: str,
+    detail: str,
+    headers: Mapping[str, str] | None = None,
+    choices: Sequence[str] = (),
 ) -> Response:
-    status, members = in_dialect(path, status, detail)
+    status, members = in_protocol(path, status, detail)
     document = {
         "type": "about:blank",
         "title": HTTPStatus(status).phrase,
@@ -39,7 +45,7 @@ def problem(
         "code": code,
         "detail": detail,
         **members,
-    }
+    } | ({"choices": choices} if choices else {})
     # ASCII escapes keep the reply valid when the detail quotes a lone surrogate.
     return Response(json.dumps(document), status, headers, MEDIA_TYPE)
 
@@ -55,7 +61,7 @@ def reply_to(error: Exception, scope: Scope) -> Response:
             code = HTTPStatus(error.status_code).name.lower()
             return problem(path, error.status_code, code, error.detail, error.headers)
     known = explain(error)
-    return problem(path, known.status, known.code, known.detail, known.headers)
+    return problem(path, known.status, known.code, known.detail, known.headers, known.choices)
 
 
 def install(app: FastAPI) -> None:

@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import Field, SecretStr
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
-from app.corpora.limits import CorpusLimits
+from app.limits import CorpusLimits
 
 
 class Settings(BaseSettings, CorpusLimits):

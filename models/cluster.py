@@ -3,6 +3,7 @@
 import pickle
 from collections import deque
 from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError
 from typing import Any, Self
 
 import cloudpickle
@@ -42,6 +43,20 @@ class Cluster:
             self._client.close()
 
     def run_each(self, task: Callable[..., Result], calls: Calls) -> Iterator[Result]:
+        from distributed import KilledWorker
+        from distributed.client import ClosedClientError
+        from distributed.comm.core import CommClosedError
+
+        try:
+            yield from self._run_each(task, calls)
+        except (KilledWorker, CancelledError, ClosedClientError, CommClosedError) as error:
+            raise LearningError(
+                "cluster_unavailable",
+                "The Dask scheduler went away, or workers kept dying on one task, perhaps for lack "
+                "of memory. See the cluster's logs, then submit the job again.",
+            ) from error
+
+    def _run_each(self, task: Callable[..., Result], calls: Calls) -> Iterator[Result]:
         ahead = CALLS_AHEAD_PER_THREAD * max(sum(self._client.nthreads().values()), 1)
         started: deque[Any] = deque()
         sent: dict[int, tuple[object, Any]] = {}

@@ -1,13 +1,12 @@
-"""Corpora as the learning code takes them. Polars is imported when rows are first read."""
+"""A corpus's columns as the learning code takes them. `loading` reads the rows."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 from app.corpora.names import listing, quote, require
 from app.corpora.tables import CorpusVersion
-from app.db import Database
 from app.errors import Invalid
-from models.table import Column, Dataset
+from models.table import Column
 
 
 def predictors(
@@ -63,6 +62,11 @@ def find_column(version: CorpusVersion, name: str, purpose: str) -> dict[str, An
     return columns[found]  # type: ignore[no-any-return]
 
 
+def find_inputs(version: CorpusVersion, columns: Iterable[Column]) -> list[str]:
+    """The corpus's name for each of a model's columns, which may come from another corpus."""
+    return [find_column(version, column.name, "the model's columns")["name"] for column in columns]
+
+
 def clock(version: CorpusVersion, name: str) -> Column:
     """A column that puts rows in order of time."""
     column = find_column(version, name, "validation.time_column")
@@ -78,26 +82,3 @@ def clock(version: CorpusVersion, name: str) -> Column:
 
 def _how_to_change(version: CorpusVersion) -> str:
     return f"PATCH /v1/corpora/{version.corpus.name}/columns changes a column's kind."
-
-
-def load_dataset(
-    database: Database,
-    version_id: int,
-    columns: Sequence[Column],
-    *,
-    group_column: str | None = None,
-    time_column: str | None = None,
-) -> Dataset:
-    """A version's labelled rows. `columns` may be those of a model from another corpus."""
-    from app.corpora import loading
-
-    return loading.dataset(database, version_id, columns, group_column, time_column)
-
-
-def rows_by_id(
-    database: Database, version_id: int, row_ids: Iterable[int]
-) -> dict[int, dict[str, Any]]:
-    """Values by column name, the label's among them. Rows that were erased are left out."""
-    from app.corpora import loading
-
-    return loading.rows_by_id(database, version_id, [int(row) for row in row_ids])

@@ -6,14 +6,14 @@ import polars as pl
 from sqlalchemy.orm import Session
 
 from app.corpora import datasets, history, storage
-from app.corpora.limits import CorpusLimits
 from app.corpora.names import listing, quote
 from app.corpora.reading import labels
 from app.corpora.schemas import STATED, ColumnKind
-from app.corpora.storage import LABEL, REMOVED, ROW, Tally
+from app.corpora.storage import LABEL, REMOVED, ROW, Census
 from app.corpora.tables import CorpusVersion
 from app.db import Database
 from app.errors import Invalid
+from app.limits import CorpusLimits
 
 NEW = "new"
 
@@ -53,6 +53,7 @@ def rename_classes(
             raise Invalid(
                 "unknown_class",
                 f"No class is named {quote(old)}. The classes are {listing(latest.classes)}.",
+                choices=latest.classes,
             )
         new = pl.DataFrame({LABEL: list(renames), NEW: _labels(renames.values())})
         return storage.gather(storage.frames(session, latest, [])).join(new, on=LABEL)
@@ -95,15 +96,15 @@ def _relabel(
     """`find` gives the rows to change: ROW, their LABEL and the NEW one."""
 
     def attempt(latest: CorpusVersion) -> CorpusVersion:
-        with storage.snapshot(database) as session:
+        with database.read() as session:
             changed = find(session, latest).filter(pl.col(LABEL).ne_missing(pl.col(NEW))).sort(ROW)
         if changed.is_empty():
             return latest
         amendments = changed.select(ROW, pl.col(NEW).alias(LABEL))
-        version, tally = history.successor(latest, change), Tally.of(latest)
-        tally.add(changed.drop(NEW), -1)
-        tally.add(amendments)
-        tally.record(version)
+        version, census = history.successor(latest, change), Census.of(latest)
+        census.add(changed.drop(NEW), -1)
+        census.add(amendments)
+        census.record(version)
         labels.check_count(len(version.classes), version.label_column, limits)
         version.warnings = labels.warn_of(version.classes, latest.classes)
         with history.new_parts(database) as parts:

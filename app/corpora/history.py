@@ -10,7 +10,7 @@ from sqlalchemy import update
 from sqlalchemy.orm import Session
 
 from app import blobs
-from app.corpora import service, storage
+from app.corpora import service
 from app.corpora.tables import Corpus, CorpusPart, CorpusVersion
 from app.db import Database, now
 
@@ -31,7 +31,7 @@ def change(database: Database, name: str, attempt: Callable[[CorpusVersion], Res
     # Taking turns within the process only saves work; `claim` is what makes it safe.
     with _turns.setdefault(name, threading.Lock()):
         while True:
-            with storage.snapshot(database) as session:
+            with database.read() as session:
                 latest = service.find_version(session, name=name)
             try:
                 return attempt(latest)

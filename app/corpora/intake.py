@@ -18,7 +18,7 @@ from app.corpora.reading.plans import Plan
 from app.corpora.reading.source import Batches
 from app.corpora.reading.staging import Staged
 from app.corpora.schemas import UploadReply
-from app.corpora.storage import LABEL, REMOVED, ROW, Tally
+from app.corpora.storage import LABEL, REMOVED, ROW, Census
 from app.corpora.tables import Corpus, CorpusPart, CorpusVersion
 from app.db import Database, now
 from app.errors import Invalid
@@ -33,7 +33,7 @@ def create(database: Database, staged: Staged, *, name: str) -> UploadReply:
     version = CorpusVersion(number=1, base=1, change="upload", classes={}, created_at=now())
     numbering = number_rows(database, plan, None, by_content=False)
     with history.new_parts(database) as parts:
-        preview = _store(database, plan, numbering.apply(plan.frames()), version, Tally(), parts)
+        preview = _store(database, plan, numbering.apply(plan.frames()), version, Census(), parts)
         if not staged.source.options.dry_run:
             with database.write() as session:
                 corpus = Corpus(name=name, next_row=1 + numbering.fresh)
@@ -60,16 +60,16 @@ def add_version(
     def attempt(latest: CorpusVersion) -> UploadReply:
         version, file = history.successor(latest, change), _continuing(staged, latest)
         if change == "append":
-            plan, tally = plan_append(file, latest), Tally.of(latest)
+            plan, census = plan_append(file, latest), Census.of(latest)
             for position in range(len(latest.columns), len(plan.columns)):
-                tally.missing[storage.key(position)] = tally.labels.total()
+                census.missing[storage.key(position)] = census.labels.total()
         else:
-            plan, tally, version.base = plan_corpus(file, latest), Tally(), version.number
+            plan, census, version.base = plan_corpus(file, latest), Census(), version.number
         numbering = number_rows(database, plan, latest, by_content=change == "replace")
         with history.new_parts(database) as parts:
             if change == "append" and numbering.reused:
-                _retire(database, plan, latest, numbering.reused, tally, parts)
-            preview = _store(database, plan, numbering.apply(plan.frames()), version, tally, parts)
+                _retire(database, plan, latest, numbering.reused, census, parts)
+            preview = _store(database, plan, numbering.apply(plan.frames()), version, census, parts)
             if not file.source.options.dry_run:
                 with database.write() as session:
                     history.claim(session, latest.corpus, numbering.fresh)
@@ -98,14 +98,14 @@ def _retire(
     plan: Plan,
     latest: CorpusVersion,
     rows: list[int],
-    tally: Tally,
+    census: Census,
     parts: list[CorpusPart],
 ) -> None:
     """Take out the rows that appended ones replace."""
     every_key = [storage.key(position) for position in range(len(plan.columns))]
-    with storage.snapshot(database) as session:
+    with database.read() as session:
         for frame in storage.frames(session, latest, every_key, rows=rows):
-            tally.add(frame, -1)
+            census.add(frame, -1)
     if not plan.staged.source.options.dry_run:
         gone = pl.DataFrame({ROW: rows, LABEL: None, REMOVED: True}).cast({LABEL: pl.String})
         parts += storage.write_parts(database, [gone])
@@ -116,7 +116,7 @@ def _store(
     plan: Plan,
     frames: Iterable[pl.DataFrame],
     version: CorpusVersion,
-    tally: Tally,
+    census: Census,
     parts: list[CorpusPart],
 ) -> list[dict[str, Any]] | None:
     """Write the rows as parts and describe them in `version`. A dry run returns its first rows."""
@@ -125,7 +125,7 @@ def _store(
     version.columns = [planned.column.model_dump() for planned in plan.columns]
     source.limits.check("columns", len(plan.columns) + 1, "The corpus")
 
-    checked, preview = _counted(frames, plan, tally, is_whole=version.change != "append"), None
+    checked, preview = _counted(frames, plan, census, is_whole=version.change != "append"), None
     if source.options.dry_run:
         preview = list[dict[str, Any]]()
         for frame in checked:
@@ -133,7 +133,7 @@ def _store(
     else:
         parts += storage.write_parts(database, checked)
 
-    tally.record(version)
+    census.record(version)
     source.reading.missing_values = source.options.missing_values
     source.reading.decimal = source.options.decimal or source.reading.decimal
     version.reading = source.reading.model_dump()
@@ -144,9 +144,9 @@ def _store(
 
 
 def _counted(
-    frames: Iterable[pl.DataFrame], plan: Plan, tally: Tally, *, is_whole: bool
+    frames: Iterable[pl.DataFrame], plan: Plan, census: Census, *, is_whole: bool
 ) -> Batches:
-    """Add each frame to the tally, and stop at the first that breaks a rule or a limit."""
+    """Add each frame to the census, and stop at the first that breaks a rule or a limit."""
     limits = plan.staged.source.limits
     for frame in frames:
         found = frame[LABEL].drop_nulls().unique()
@@ -155,11 +155,11 @@ def _counted(
         if is_whole and plan.label:
             labels.check_varied(plan.label)
         labels.check_count(len(found), plan.label_column, limits)
-        tally.add(frame)
-        labels.check_count(len(tally.classes), plan.label_column, limits)
-        limits.check("rows", tally.labels.total(), "The corpus")
+        census.add(frame)
+        labels.check_count(len(census.classes), plan.label_column, limits)
+        limits.check("rows", census.labels.total(), "The corpus")
         yield frame
-    if is_whole and not tally.classes:
+    if is_whole and not census.classes:
         raise Invalid(
             "no_labels",
             f"No row has a label in column {quote(plan.label_column)}. Fill some in, or name "

@@ -26,16 +26,15 @@ def dataset(
     *,
     one_in: int = 1,
 ) -> Dataset:
-    """With `one_in`, a sample in which a text's copies are all present or all absent."""
-    with storage.snapshot(database) as session:
+    """The labelled rows or, with `one_in`, a sample that has all of a text's copies or none."""
+    with database.read() as session:
         version = service.version_by_id(session, version_id)
         clock = [datasets.clock(version, time_column)] if time_column is not None else []
         group = [Column(group_column, "category")] if group_column is not None else []
         keys = storage.keys(version.columns)
-        wanted = {
-            column: keys[datasets.find_column(version, column.name, "the model's columns")["name"]]
-            for column in (*columns, *clock, *group)
-        }
+        needed = [*columns, *clock, *group]
+        names = datasets.find_inputs(version, needed)
+        wanted = {column: keys[name] for column, name in zip(needed, names, strict=True)}
         parts = storage.frames(session, version, list(wanted.values()))
         kept = pl.col(LABEL).is_not_null()
         if one_in > 1:
@@ -68,8 +67,11 @@ def _groups(values: list[str | None]) -> Integers:
     return np.array(found, np.int32)
 
 
-def rows_by_id(database: Database, version_id: int, rows: list[int]) -> dict[int, dict[str, Any]]:
-    with storage.snapshot(database) as session:
+def rows_by_id(
+    database: Database, version_id: int, rows: Sequence[int]
+) -> dict[int, dict[str, Any]]:
+    """Values by column name, the label's among them. Rows that were erased are left out."""
+    with database.read() as session:
         version = service.version_by_id(session, version_id)
         return {
             row["row"]: row["values"] | {version.label_column: row["label"]}
@@ -87,11 +89,11 @@ def page(
     label: str | None,
     unlabelled: bool | None,
 ) -> tuple[list[dict[str, Any]], int]:
-    with storage.snapshot(database) as session:
+    with database.read() as session:
         found = service.find_version(session, name=name, version=version)
         counts = {
             each: rows
-            for each, rows in storage.Tally.of(found).labels.items()
+            for each, rows in storage.Census.of(found).labels.items()
             if label in (None, each) and unlabelled in (None, each is None)
         }
         total = sum(counts.values())

@@ -34,8 +34,18 @@ def require(name: str, names: Collection[str], purpose: str) -> str:
             "unknown_column",
             f"No column is named {quote(name)} ({purpose}).{suggest(name, names)} "
             f"The columns are {listing(names)}.",
+            choices=names,
         )
     return found
+
+
+def split(entries: Iterable[str], names: Collection[str]) -> list[str]:
+    """Column names, of which a form may give several in one field, with commas between."""
+    return [
+        name.strip()
+        for entry in entries
+        for name in ([entry] if match(entry, names) else entry.split(","))
+    ]
 
 
 def near_twins(values: Iterable[str]) -> list[str]:

@@ -64,7 +64,7 @@ def number_rows(
     new = identify(Numbering(0, 0).apply(plan.frames()), new_keys)
     old = new.clear()
     if latest and names[0] in old_keys:
-        with storage.snapshot(database) as session:
+        with database.read() as session:
             old = identify(storage.frames(session, latest, [old_keys[n] for n in names]), old_keys)
     on = [IDENTITY, COPY]
     matched = new.drop(ROW).join(old.unique(on, keep="last"), on, "left", maintain_order="left")

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from anyio import CapacityLimiter, to_thread
+from anyio import to_thread
 from fastapi import APIRouter, Query, Request, Response
 
 from app.corpora import service, uploads
@@ -12,21 +12,17 @@ from app.corpora.schemas import (
     ClassChanges,
     CorpusName,
     CorpusReply,
-    Erasure,
-    ErasureReply,
     KindChanges,
     LabelChanges,
     Named,
     NewCorpus,
     ReadOptions,
     Row,
-    TrainedVersion,
     UploadReply,
     VersionQuery,
 )
 from app.db import Database
 from app.dependencies import AppDatabase, AppSettings
-from app.registry import service as registry
 from app.schemas import Page, PagingQuery
 from app.settings import Settings
 
@@ -34,9 +30,6 @@ router = APIRouter(prefix="/v1/corpora", tags=["corpora"])
 router.include_router(profile)
 
 DRY_RUN: dict[int | str, dict[str, Any]] = {200: {"model": UploadReply, "description": "A dry run"}}
-
-# Further uploads wait on disk, holding no thread, so that reading leaves room for predictions.
-_readers = CapacityLimiter(2)
 
 
 @router.post("", status_code=201, responses=DRY_RUN, openapi_extra=upload_body(named=Named))
@@ -55,7 +48,7 @@ async def create_corpus(
             return intake.create(database, staged, name=upload.options(NewCorpus).name)
 
     async with uploads.receive(request, settings) as upload:
-        reply = await to_thread.run_sync(take_in, upload, limiter=_readers)
+        reply = await to_thread.run_sync(take_in, upload, limiter=uploads.READERS)
     response.status_code = 200 if reply.dry_run else 201
     return reply
 
@@ -108,8 +101,7 @@ def list_rows(
     rows, total = loading.page(
         database, paging, name=name, version=version, label=label, unlabelled=unlabelled
     )
-    items = [Row(**row) for row in rows]
-    return Page(items=items, total=total, limit=paging.limit, offset=paging.offset)
+    return Page[Row](**paging.wrap(rows, total))
 
 
 @router.post("/{name}/rows", status_code=201, responses=DRY_RUN, openapi_extra=upload_body())
@@ -163,18 +155,6 @@ def correct_labels(
     return CorpusReply.of(edits.correct_labels(database, settings, name=name, corrections=labels))
 
 
-@router.post("/{name}/erase")
-def erase_rows(name: CorpusName, body: Erasure, database: AppDatabase) -> ErasureReply:
-    """Erase rows from every version, for good, and name the models that learned from them."""
-    from app.corpora import erasure
-
-    erased = erasure.erase(database, name=name, which=body)
-    with database.read() as session:
-        trained = registry.versions_trained_on(session, erased.trained_from)
-    models = [TrainedVersion(model=model, version=version) for model, version in trained]
-    return ErasureReply(erased_rows=erased.rows, versions=erased.versions, models=models)
-
-
 async def _add_version(
     request: Request,
     database: Database,
@@ -195,7 +175,7 @@ async def _add_version(
 
     expected = await to_thread.run_sync(column_names)
     async with uploads.receive(request, settings) as upload:
-        return await to_thread.run_sync(take_in, upload, limiter=_readers)
+        return await to_thread.run_sync(take_in, upload, limiter=uploads.READERS)
 
 
 def _replies(page: dict[str, Any]) -> Page[CorpusReply]:

@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Annotated, Any, Literal, Self
 
 from fastapi import Path, Query
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
+from pydantic import BaseModel, BeforeValidator, Field, field_validator
 
 from app.corpora.tables import CorpusVersion
 from app.corpora.values import to_cell
@@ -166,32 +166,3 @@ class Correction(RequestBody):
 
 class LabelChanges(RequestBody):
     labels: list[Correction] = Field(min_length=1, examples=[[{"row": 1, "label": "delivery"}]])
-
-
-class Erasure(RequestBody):
-    """Give `rows`, or `ids`, or `column` and `values`."""
-
-    model_config = ConfigDict(json_schema_extra={"examples": [{"rows": [3]}]})
-
-    rows: list[RowNumber] = Field([], description="Row numbers.")
-    ids: list[Cell] = Field([], description="Values of the corpus's id_column.")
-    column: str | None = None
-    values: list[Cell] = Field([], description="Rows with any of these in `column` go.")
-
-    @model_validator(mode="after")
-    def _one_way(self) -> Self:
-        ways = sum(map(bool, (self.rows, self.ids, self.values)))
-        if ways != 1 or bool(self.values) != (self.column is not None):
-            raise ValueError("give rows, or ids, or column and values")
-        return self
-
-
-class TrainedVersion(BaseModel):
-    model: str
-    version: int
-
-
-class ErasureReply(BaseModel):
-    erased_rows: int
-    versions: list[int] = Field(description="The corpus versions that held them.")
-    models: list[TrainedVersion] = Field(description="These learned from the rows: retrain them.")

@@ -8,7 +8,6 @@ A part of amendments has ROW, LABEL and REMOVED, and applies to rows of earlier 
 import io
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -32,15 +31,6 @@ def key(position: int) -> str:
 def keys(columns: Sequence[dict[str, Any]]) -> dict[str, str]:
     """Each column's name in the parts."""
     return {column["name"]: key(position) for position, column in enumerate(columns)}
-
-
-@contextmanager
-def snapshot(database: Database) -> Iterator[Session]:
-    """A session that still sees the parts it listed if an erasure rewrites them meanwhile."""
-    with database.read() as session:
-        if not database.is_sqlite:
-            session.connection(execution_options={"isolation_level": "REPEATABLE READ"})
-        yield session
 
 
 def write_parts(database: Database, frames: Iterable[pl.DataFrame]) -> Iterator[CorpusPart]:
@@ -129,14 +119,14 @@ def gather(parts: Iterable[pl.DataFrame], wanted: Iterable[str] = ()) -> pl.Data
 
 
 @dataclass
-class Tally:
+class Census:
     """The counts that a version reports, kept up as rows come and go."""
 
     labels: Counter[str | None] = field(default_factory=Counter)
     missing: Counter[str] = field(default_factory=Counter)
 
     @classmethod
-    def of(cls, version: CorpusVersion) -> "Tally":
+    def of(cls, version: CorpusVersion) -> "Census":
         labels: Counter[str | None] = Counter({None: version.unlabelled_rows})
         labels.update(version.classes)
         return cls(labels, Counter({key(i): c["missing"] for i, c in enumerate(version.columns)}))

@@ -1,6 +1,5 @@
 """Receiving an upload: a form with a file, or a JSON body, streamed to a scratch file."""
 
-import asyncio
 import json
 import tempfile
 from collections.abc import AsyncIterator, Callable, Iterator, Sequence
@@ -8,17 +7,16 @@ from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, BinaryIO, TypeVar
 
-from anyio import to_thread
+from anyio import CapacityLimiter, to_thread
 from fastapi import Request
 from pydantic import ValidationError
 from python_multipart import MultipartParser
 from python_multipart.exceptions import FormParserError
 from python_multipart.multipart import parse_options_header
-from starlette.requests import ClientDisconnect
 
-from app.corpora.limits import CorpusLimits
 from app.corpora.schemas import ColumnOptions, ReadOptions
-from app.errors import Invalid, TimedOut
+from app.errors import Invalid
+from app.limits import CorpusLimits
 from models.errors import describe_invalid
 
 if TYPE_CHECKING:
@@ -30,6 +28,8 @@ FORM_BYTES = 1 << 20  # all of a form but its file
 WRITE_BYTES = 1 << 20
 FILE_FIELDS = ReadOptions.model_fields.keys() - ColumnOptions.model_fields.keys()
 LIST_FIELDS = ("text_columns", "missing_values", "columns")
+# Further uploads wait on disk, holding no thread, so that reading leaves room for predictions.
+READERS = CapacityLimiter(2)
 
 
 @dataclass
@@ -90,25 +90,16 @@ async def receive(request: Request, limits: CorpusLimits) -> AsyncIterator[Uploa
 async def _stream(
     request: Request, write: Callable[[bytes], int], limits: CorpusLimits, allowance: int
 ) -> None:
-    chunks, pending, size, written = request.stream(), [], 0, 0
-    while True:
-        try:
-            async with asyncio.timeout(limits.upload_timeout_seconds):
-                chunk = await anext(chunks, None)
-        except (TimeoutError, ClientDisconnect):
-            raise TimedOut(
-                "upload_stalled",
-                f"The upload sent nothing for {limits.upload_timeout_seconds:g} seconds. Send it "
-                "again, or raise SORTAL_UPLOAD_TIMEOUT_SECONDS.",
-            ) from None
-        pending.append(chunk or b"")
-        size += len(pending[-1])
+    """The gate times out a body that stalls."""
+    pending, size, written = [], 0, 0
+    async for chunk in request.stream():
+        pending.append(chunk)
+        size += len(chunk)
         limits.check("upload_bytes", size - allowance, "The upload")
-        if chunk is None or size - written >= WRITE_BYTES:
+        if size - written >= WRITE_BYTES:
             await to_thread.run_sync(write, b"".join(pending))
             pending, written = [], size
-        if chunk is None:
-            return
+    await to_thread.run_sync(write, b"".join(pending))
 
 
 class _Form:

@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 
 from app.corpora import dates, names, numbers
-from app.corpora.limits import MAX_DOCUMENT_CHARS, too_long
 from app.errors import Invalid
+from app.limits import MAX_DOCUMENT_CHARS, too_long
 from models.table import Column, Table
 
 # How programs write a missing value. `NA` may also be a region, so a file's column decides.

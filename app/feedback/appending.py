@@ -1,24 +1,24 @@
 """Moving feedback into a corpus, as one append."""
 
+import json
 import tempfile
 from collections.abc import Mapping
 from typing import Any, BinaryIO
 
-import orjson
 from sqlalchemy import update
 from sqlalchemy.orm import Session
 
 from app.corpora import intake
 from app.corpora import service as corpora
-from app.corpora.limits import CorpusLimits
 from app.corpora.names import match
 from app.corpora.reading import staging
 from app.corpora.schemas import ReadOptions, UploadReply
 from app.corpora.tables import CorpusVersion
-from app.db import Database
+from app.db import Database, among
 from app.errors import Conflict
 from app.feedback.service import IS_PENDING, of_model
 from app.feedback.tables import Feedback
+from app.limits import CorpusLimits
 
 ROWS_AT_ONCE = 1000
 
@@ -26,15 +26,13 @@ ROWS_AT_ONCE = 1000
 def append(database: Database, limits: CorpusLimits, *, model: str, corpus: str) -> UploadReply:
     def hand_over(session: Session) -> None:
         """In the append's own transaction, so that each input is added exactly once."""
-        for start in range(0, len(ids), ROWS_AT_ONCE):
-            some = ids[start : start + ROWS_AT_ONCE]
-            moved = update(Feedback).where(Feedback.id.in_(some), IS_PENDING)
-            moved = moved.values(corpus=corpus, input=None)
-            if len(session.scalars(moved.returning(Feedback.id)).all()) < len(some):
-                raise Conflict(
-                    "feedback_changed",
-                    "Some of this feedback was deleted or added by another request. Try again.",
-                )
+        moved = update(Feedback).where(among(Feedback.id, ids), IS_PENDING)
+        moved = moved.values(corpus=corpus, input=None)
+        if len(session.scalars(moved.returning(Feedback.id)).all()) < len(ids):
+            raise Conflict(
+                "feedback_changed",
+                "Some of this feedback was deleted or added by another request. Try again.",
+            )
 
     with tempfile.TemporaryFile() as file:
         with database.read() as session:
@@ -65,7 +63,7 @@ def _write(session: Session, model: str, corpus: CorpusVersion, file: BinaryIO) 
                 f"Feedback {item.id} has none of the columns of corpus {corpus.corpus.name!r}. "
                 "Name another corpus, or delete that feedback.",
             )
-        file.write(orjson.dumps(row | {corpus.label_column: item.label}) + b"\n")
+        file.write(json.dumps(row | {corpus.label_column: item.label}).encode() + b"\n")
         ids.append(item.id)
     return ids
 

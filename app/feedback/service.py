@@ -6,11 +6,11 @@ from typing import Any
 from sqlalchemy import Integer, Select, and_, cast, delete, func, select
 from sqlalchemy.orm import Session
 
-from app.corpora.limits import CorpusLimits
 from app.corpora.names import listing
 from app.corpora.values import bind_inputs
-from app.errors import Invalid, NotFound
+from app.errors import NotFound
 from app.feedback.tables import Feedback
+from app.limits import CorpusLimits
 from app.prediction.served import Served
 from app.registry.tables import Version
 from app.traffic.periods import WINDOWS, WindowName
@@ -27,8 +27,6 @@ def judge(
 
     for label in set(labels):
         check_label(label)
-        if "\0" in label:
-            raise Invalid("invalid_label", "A label holds a NUL character. Remove it.")
     model = served.model
     table = bind_inputs(model.columns, inputs, max_document_chars=limits.max_document_chars)
     # A last column of zeros stands for every class that the model lacks.
@@ -99,8 +97,6 @@ def accuracy_by_version(
 
 def forget(session: Session, *, model: str, item: int | None = None) -> None:
     """One item, or all of the model's."""
-    if session.get_bind().dialect.name == "sqlite":  # or the text would stay in its free pages
-        session.connection().exec_driver_sql("PRAGMA secure_delete = ON")
     everything = delete(Feedback).filter_by(model=model)
     if item is None:
         session.execute(everything)

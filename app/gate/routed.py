@@ -1,6 +1,5 @@
 """The way into FastAPI, for a request that has been admitted."""
 
-from contextlib import suppress
 from functools import partial
 
 from fastapi import FastAPI
@@ -12,7 +11,6 @@ from starlette.types import Message, Receive, Scope, Send
 from app import db, logs
 from app.access.tables import AuditRecord
 from app.errors import overloaded
-from app.failures import DATABASE_ERRORS
 from app.gate.bodies import Bodies, parse_json
 from app.gate.idempotency import Once
 from app.gate.policy import Rule
@@ -93,8 +91,7 @@ class Routed:
 
         async def send_when_tidy(message: Message) -> None:
             if rule.method == "DELETE" and message.get("status") == 204:
-                with suppress(*DATABASE_ERRORS):  # the runner tries again later
-                    await run_in_threadpool(self._database.return_space)
+                await run_in_threadpool(self._database.return_space)
             await send(message)
 
         db.before_commit.set(record)

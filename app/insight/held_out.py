@@ -25,6 +25,7 @@ def matching(subject: Subject, *, label: str | None, predicted: str | None) -> I
             raise Invalid(
                 "unknown_class",
                 f"There is no class {quote(name)}. Choose one of: {listing(classes)}.",
+                choices=classes,
             )
         if name is not None:
             wanted &= found == classes.index(name)

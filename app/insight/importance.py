@@ -8,6 +8,7 @@ from app.errors import Invalid
 from app.insight.schemas import ImportanceRequest
 from app.insight.subject import Subject, read_subject
 from app.jobs.tables import Job
+from app.jobs.training import steering
 from app.jobs.work import Work
 from models.explain import influence
 from models.model import Model
@@ -24,8 +25,7 @@ MANY_ROWS = 5000  # with more, one held-out fifth tunes a twin as well as folds 
 
 def plan(subject: Subject, request: ImportanceRequest, *, actor: str) -> Job:
     corpus = subject.corpus(request.corpus, request.corpus_version)
-    for column in subject.model.columns:
-        datasets.find_column(corpus, column.name, "the model's columns")
+    datasets.find_inputs(corpus, subject.model.columns)
     return Job(
         kind="importance",
         model=subject.version.model,
@@ -68,14 +68,14 @@ def run(work: Work) -> None:
 
 def _with_rows_held_out(subject: Subject, work: Work) -> tuple[Model, Dataset]:
     """The version has seen all its corpus, so a twin is trained on most and judged on the rest."""
+    from app.corpora import loading
     from app.embeddings.store import VectorStore
     from models import training
 
     spec, corpus = TrainingSpec.model_validate(subject.version.spec), subject.corpus(None)
-    steering = spec.validation.model_dump(include={"group_column", "time_column"})
     embedder = subject.model.embedder
     store = VectorStore(work.database, corpus, embedder) if embedder else None
-    dataset = datasets.load_dataset(work.database, corpus.id, subject.model.columns, **steering)
+    dataset = loading.dataset(work.database, corpus.id, subject.model.columns, **steering(spec))
 
     def report(share: float, name: str) -> None:
         work.progress(share / 2, name)

@@ -1,9 +1,8 @@
 from typing import Annotated, Any, TypeVar
 
-from fastapi import APIRouter, Query, Request, Response
+from fastapi import APIRouter, Query
 
 from app.access.keyring import Actor
-from app.dependencies import AppSettings
 from app.errors import Invalid
 from app.insight import importance
 from app.insight.schemas import (
@@ -14,8 +13,8 @@ from app.insight.schemas import (
     Likelihoods,
 )
 from app.insight.subject import PathSubject, Subject
-from app.jobs import queue
 from app.jobs.schemas import JobReply
+from app.jobs.submission import Submit
 from app.schemas import Name, Paging, PagingQuery
 from models.explain import dependence, influence, parameters, trees
 from models.members.linear import Linear
@@ -35,9 +34,7 @@ def read_influence(subject: PathSubject, limit: Annotated[int, Query(ge=1, le=10
 @router.post("/importance", status_code=202, response_model=JobReply)
 def measure_importance(
     subject: PathSubject,
-    request: Request,
-    response: Response,
-    settings: AppSettings,
+    submit: Submit,
     actor: Actor,
     body: ImportanceRequest | None = None,
 ) -> Any:
@@ -47,10 +44,7 @@ def measure_importance(
     same way on three quarters of the training rows and uses the rest.
     """
     job = importance.plan(subject, body or ImportanceRequest(), actor=actor)
-    with subject.database.write() as session:
-        queue.submit(session, settings, job)
-    response.headers["Location"] = request.url_for("read_job", job_id=job.id).path
-    return job
+    return submit(job)
 
 
 @router.get("/partial-dependence", response_model=Dependence)

@@ -9,7 +9,6 @@ from fastapi import Depends
 from fastapi.concurrency import run_in_threadpool
 
 from app import blobs
-from app.corpora import datasets
 from app.corpora import service as corpora
 from app.corpora.tables import CorpusVersion
 from app.db import Database
@@ -75,9 +74,11 @@ class Subject:
 
     def rows(self, corpus: CorpusVersion) -> Dataset:
         """The corpus's labelled rows, in the model's columns."""
+        from app.corpora import loading  # brings in Polars
+
         if not corpus.rows:
-            raise Invalid("no_labelled_rows", "The corpus has no labelled row. Choose another.")
-        return datasets.load_dataset(self.database, corpus.id, self.model.columns)
+            raise Invalid("no_labels", "The corpus has no labelled row. Choose another.")
+        return loading.dataset(self.database, corpus.id, self.model.columns)
 
     def trained_on(self, corpus: CorpusVersion, dataset: Dataset) -> Booleans:
         own = self.training_corpus
@@ -88,10 +89,12 @@ class Subject:
         self, row_ids: Sequence[int]
     ) -> list[tuple[dict[str, Any] | None, str | None]]:
         """Each row's values and label in the corpus's newest version; None if it is gone."""
+        from app.corpora import loading
+
         if self.training_corpus is None or self.version.corpus is None:
             return [(None, None)] * len(row_ids)
         newest = self.corpus(self.version.corpus)
-        found = datasets.rows_by_id(self.database, newest.id, row_ids)
+        found = loading.rows_by_id(self.database, newest.id, row_ids)
         rows = [found.get(row) for row in row_ids]
         return [(row, row.pop(newest.label_column) if row else None) for row in rows]
 

@@ -135,10 +135,16 @@ def _change(session: Session, which: ColumnElement[bool], **values: Any) -> bool
 
 
 def _end(session: Session, which: ColumnElement[bool], status: str, **values: Any) -> bool:
-    ended = _change(session, which, status=status, stage=status, finished_at=now(), **values)
+    """A job's files so far are its inputs, which nothing will read again."""
+    ending = update(Job).where(which).values(status=status, stage=status, finished_at=now())
+    ended = session.execute(ending.values(**values).returning(Job.id, Job.files)).all()
+    for job_id, files in ended:
+        if files:
+            _change(session, Job.id == job_id, files={})
+            blobs.remove(session, files.values())
     if ended:
         after_commit(session, lambda: bells.ring("ended"))
-    return ended
+    return bool(ended)
 
 
 def _requeue(session: Session, which: ColumnElement[bool], **values: Any) -> None:

@@ -1,6 +1,6 @@
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Query, Request, Response
+from fastapi import APIRouter, Query, Request
 from fastapi.concurrency import run_in_threadpool
 from sqlalchemy import select
 
@@ -9,6 +9,7 @@ from app.dependencies import AppDatabase, AppSettings
 from app.gate.policy import policy
 from app.jobs import queue, training
 from app.jobs.schemas import JobReply, Status, TrainingRequest
+from app.jobs.submission import Submit
 from app.jobs.tables import UNFINISHED, Job
 from app.jobs.waiters import AppWaiters
 from app.schemas import Name, Page, PagingQuery
@@ -24,8 +25,7 @@ Wait = Annotated[
 @policy("write", needs_disk=True)
 def train(
     body: TrainingRequest,
-    request: Request,
-    response: Response,
+    submit: Submit,
     database: AppDatabase,
     settings: AppSettings,
     actor: Actor,
@@ -33,10 +33,7 @@ def train(
     """Train a new version of a model, in the background."""
     with database.read() as session:
         job = training.plan(session, settings, body, actor=actor)
-    with database.write() as session:
-        queue.submit(session, settings, job)
-    response.headers["Location"] = request.url_for("read_job", job_id=job.id).path
-    return job
+    return submit(job)
 
 
 @router.get("", response_model=Page[JobReply])

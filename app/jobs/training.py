@@ -55,6 +55,7 @@ def train(work: Work) -> None:
 
 def fit(work: Work, asked: dict[str, Any]) -> tuple[Version, "Model"]:
     """A version that is staged, for `publish`."""
+    from app.corpora import loading
     from app.embeddings.store import VectorStore
     from models import training
     from models.embeddings.allowed import Encoders
@@ -75,7 +76,7 @@ def fit(work: Work, asked: dict[str, Any]) -> tuple[Version, "Model"]:
         work.progress(0, "loading the encoder")
         embedder = Encoders(work.settings.encoders).load(spec.text.embeddings)
         store = VectorStore(work.database, corpus, embedder)
-    dataset = datasets.load_dataset(work.database, corpus.id, columns, **_steering(spec))
+    dataset = loading.dataset(work.database, corpus.id, columns, **steering(spec))
 
     def report(share: float, stage: str) -> None:
         work.progress(READ_SHARE + share * (1 - READ_SHARE - SAVE_SHARE), stage)
@@ -111,8 +112,9 @@ def publish(session: Session, job: Job, version: Version) -> None:
 
 
 def _predictors(version: CorpusVersion, spec: TrainingSpec) -> list[Column]:
-    return datasets.predictors(version, spec.columns, **_steering(spec))
+    return datasets.predictors(version, spec.columns, **steering(spec))
 
 
-def _steering(spec: TrainingSpec) -> dict[str, Any]:
+def steering(spec: TrainingSpec) -> dict[str, Any]:
+    """The columns that decide the folds."""
     return spec.validation.model_dump(include={"group_column", "time_column"})

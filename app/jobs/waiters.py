@@ -8,7 +8,7 @@ from typing import Annotated, cast
 from fastapi import Depends, Request
 from sqlalchemy import select
 
-from app.db import Database
+from app.db import Database, among
 from app.failures import DATABASE_ERRORS
 from app.jobs.tables import UNFINISHED, Job
 from app.runtime import bells
@@ -58,7 +58,7 @@ class Waiters:
         self._wanted.set()
 
     def _unfinished(self, job_ids: set[str]) -> set[str]:
-        query = select(Job.id).where(Job.id.in_(job_ids), Job.status.in_(UNFINISHED))
+        query = select(Job.id).where(among(Job.id, job_ids), Job.status.in_(UNFINISHED))
         with suppress(*DATABASE_ERRORS), self._database.read() as session:
             return set(session.scalars(query))
         return job_ids

@@ -90,9 +90,7 @@ class Overview:
 
 def _drift(session: Session, model: str, number: int) -> tuple[DriftStatus, list[Signal]]:
     needed = undefer(Version.classes), undefer(Version.reference)
-    version = session.get(Version, (model, number), options=needed)
-    if version is None:  # it has just been deleted
-        return "too_few", []
+    version = session.get_one(Version, (model, number), options=needed)
     found = drift_of(session, version, None)
     return found["status"], [Signal(**signal | {"bins": []}) for signal in found["signals"]]
 

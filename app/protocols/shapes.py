@@ -1,10 +1,12 @@
 """Columns and bare rows, turned into the strings and objects that the predictor takes."""
 
+from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from app.corpora.names import listing, quote
+from app.corpora.names import listing, match, quote
 from app.errors import Invalid
+from models.features.encoder import TableColumn
 from models.table import Column
 
 
@@ -40,6 +42,22 @@ def from_rows(
     if len(names) == 1 and _is_documents(model_columns):
         return _documents(model_columns, [row[0] for row in rows])
     return [dict(zip(names, row, strict=True)) for row in rows]
+
+
+def restore_codes(table: Sequence[TableColumn], inputs: list[Any]) -> None:
+    """A matrix has one type, as has a data frame's column with gaps: the code 3 arrives as 3.0."""
+    first = inputs[0] if isinstance(inputs[0], dict) else {}
+    for column in table:
+        if not column.levels or (name := match(column.name, first)) is None:
+            continue
+        for record in inputs:
+            value = record.get(name) if type(record) is dict else None
+            if type(value) is float and value.is_integer() and not _has(column.levels, repr(value)):
+                record[name] = int(value)
+
+
+def _has(levels: Sequence[str], level: str) -> bool:
+    return level in levels[(at := bisect_left(levels, level)) : at + 1]
 
 
 def _is_documents(columns: Sequence[Column]) -> bool:

@@ -6,6 +6,7 @@ from fastapi import APIRouter, Response
 
 from app.access.keyring import Actor
 from app.dependencies import AppDatabase
+from app.feedback import service as feedback
 from app.prediction.dependencies import AppCache
 from app.registry import aliases, service
 from app.registry.schemas import (
@@ -43,9 +44,10 @@ def read_model(model: Name, database: AppDatabase) -> Any:
 
 @router.delete("/{model}", status_code=204)
 def delete_model(model: Name, database: AppDatabase) -> None:
-    """Delete every version and alias. A later model of this name numbers on from the last."""
+    """Delete its versions, aliases and feedback. A later model of this name numbers on."""
     with database.write() as session:
         service.delete_model(session, model=model)
+        feedback.forget(session, model=model)
 
 
 @router.get("/{model}/versions", response_model=Page[VersionSummary])

@@ -11,9 +11,8 @@ from sqlalchemy import Select, delete, func, select
 from sqlalchemy.orm import Session, undefer, undefer_group
 
 from app import blobs, changes
-from app.db import Database
+from app.db import Database, among
 from app.errors import Conflict, NotFound
-from app.feedback.tables import Feedback
 from app.registry.tables import Alias, AliasMove, ModelName, Version
 from app.schemas import Paging
 
@@ -73,7 +72,7 @@ def versions_trained_on(
     session: Session, corpus_version_ids: Iterable[int]
 ) -> list[tuple[str, int]]:
     query = select(Version.model, Version.number).order_by(Version.model, Version.number)
-    trained = query.where(Version.corpus_version_id.in_(list(corpus_version_ids)))
+    trained = query.where(among(Version.corpus_version_id, corpus_version_ids))
     return [(model, number) for model, number in session.execute(trained)]
 
 
@@ -178,7 +177,6 @@ def delete_model(session: Session, *, model: str) -> None:
     aliases_of(session, model=model)
     session.execute(delete(Alias).filter_by(model=model))
     session.execute(delete(AliasMove).filter_by(model=model))
-    session.execute(delete(Feedback).filter_by(model=model))
     _remove(session, session.scalars(versions_of(model)).all())
 
 

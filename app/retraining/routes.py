@@ -1,12 +1,12 @@
 from typing import Any
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter
 
 from app.access.keyring import Actor
 from app.dependencies import AppDatabase, AppSettings
 from app.gate.policy import policy
-from app.jobs import queue
 from app.jobs.schemas import JobReply
+from app.jobs.submission import Submit
 from app.retraining.job import plan
 from app.retraining.schemas import RetrainingRequest
 from app.schemas import Name
@@ -18,8 +18,7 @@ router = APIRouter(prefix="/v1/models", tags=["jobs"])
 @policy("write", needs_disk=True)
 def retrain(
     model: Name,
-    request: Request,
-    response: Response,
+    submit: Submit,
     database: AppDatabase,
     settings: AppSettings,
     actor: Actor,
@@ -31,7 +30,4 @@ def retrain(
     """
     with database.read() as session:
         job = plan(session, settings, body or RetrainingRequest(), model=model, actor=actor)
-    with database.write() as session:
-        queue.submit(session, settings, job)
-    response.headers["Location"] = request.url_for("read_job", job_id=job.id).path
-    return job
+    return submit(job)

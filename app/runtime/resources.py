@@ -9,6 +9,7 @@ from typing import Self
 
 import psutil
 
+from app.db import database_url
 from app.errors import NoSpace
 from app.settings import Settings
 
@@ -60,8 +61,8 @@ def model_cache_bytes(settings: Settings) -> int:
 def require_disk(settings: Settings, incoming: int) -> None:
     """Refuse new data that would leave the scratch folder, or SQLite's, below the floor."""
     places = {"temporary files": Path(tempfile.gettempdir())}
-    if settings.database_url is None:
-        places["the database"] = settings.data_dir
+    if (url := database_url(settings)).get_backend_name() == "sqlite":
+        places["the database"] = Path(str(url.database)).parent
     for purpose, path in places.items():
         free = shutil.disk_usage(path).free
         if free - incoming < settings.min_free_disk_bytes:

@@ -26,8 +26,7 @@ from models.table import Column
 
 def from_corpus(subject: Subject, request: CorpusScoring, *, actor: str) -> Job:
     corpus = subject.corpus(request.corpus, request.corpus_version)
-    for column in subject.model.columns:
-        datasets.find_column(corpus, column.name, "the model's columns")
+    datasets.find_inputs(corpus, subject.model.columns)
     rows = corpus.unlabelled_rows + corpus.rows * (request.rows == "all")
     if not rows:
         raise Invalid(

@@ -44,9 +44,8 @@ def run(work: Work) -> None:
             f"{scorer.failed:,} of the {scorer.rows:,} rows could not be scored. The result's "
             "column `error` says why."
         )
-    with work.finishing() as (session, ended):
-        inputs, ended.files = list(ended.files.values()), layout.numbered("result", stored)
-        blobs.remove(session, inputs)
+    with work.finishing() as (_, ended):
+        ended.files = layout.numbered("result", stored)
         counts = {"rows": scorer.rows, "failed": scorer.failed, "abstained": scorer.abstained}
         ended.result = counts | {"columns": columns} | shares
         ended.warnings = [*ended.warnings, *warnings]
@@ -61,13 +60,12 @@ def _from_file(work: Work) -> Iterator[pl.DataFrame]:
 
 def _from_corpus(work: Work, subject: Subject) -> Iterator[pl.DataFrame]:
     spec = work.job.spec
-    with storage.snapshot(work.database) as session:
+    with work.database.read() as session:
         corpus = corpora.version_by_id(session, work.job.corpus_version_id or 0)
         keys = storage.keys(corpus.columns) | {corpus.label_column: LABEL}
         wanted = {layout.repeated_key(at): keys[name] for at, name in enumerate(spec["columns"])}
-        for at, column in enumerate(subject.model.columns):
-            found = datasets.find_column(corpus, column.name, "the model's columns")
-            wanted[layout.input_key(at)] = keys[found["name"]]
+        for at, name in enumerate(datasets.find_inputs(corpus, subject.model.columns)):
+            wanted[layout.input_key(at)] = keys[name]
         if spec["group_column"]:
             wanted[layout.GROUP] = keys[spec["group_column"]]
         for frame in storage.frames(session, corpus, list(wanted.values())):

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 
 import polars as pl
 
-from app.corpora.names import match, quote, require
+from app.corpora.names import quote, require, split
 from app.errors import Invalid
 
 # Beside ROW: the model's columns and the repeated ones, by position, and perhaps these two.
@@ -22,9 +22,7 @@ def repeated_key(position: int) -> str:
 
 
 def find_repeated(asked: Sequence[str], names: Collection[str]) -> list[str]:
-    """A form may give several in one field, with commas between."""
-    split = (n for entry in asked for n in ([entry] if match(entry, names) else entry.split(",")))
-    return list(dict.fromkeys(require(name.strip(), names, "columns") for name in split))
+    return list(dict.fromkeys(require(name, names, "columns") for name in split(asked, names)))
 
 
 def check_groups(groups: int, classes: int, column: str) -> None:

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any
 
-from anyio import CapacityLimiter, to_thread
+from anyio import to_thread
 from anyio.from_thread import run as run_on_loop
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import StreamingResponse
@@ -16,6 +16,7 @@ from app.gate.bodies import parse_request
 from app.insight.subject import Subject, find_subject
 from app.jobs import queue
 from app.jobs.schemas import JobReply
+from app.jobs.submission import Submit
 from app.jobs.tables import Job
 from app.prediction.dependencies import AppCache
 from app.schemas import Name
@@ -28,8 +29,6 @@ MEDIA_TYPES = {
     "jsonl": "application/x-ndjson",
     "parquet": "application/vnd.apache.parquet",
 }
-
-_readers = CapacityLimiter(2)
 
 
 def _describe_body() -> dict[str, Any]:
@@ -57,7 +56,7 @@ def _describe_body() -> dict[str, Any]:
 async def score(
     model: Name,
     request: Request,
-    response: Response,
+    submit: Submit,
     database: AppDatabase,
     settings: AppSettings,
     cache: AppCache,
@@ -72,7 +71,7 @@ async def score(
         served = run_on_loop(cache.named, model, reference)
         return find_subject(database, model, served.entry.number, served.model)
 
-    def submit(upload: uploads.Upload) -> Job:
+    def take_in(upload: uploads.Upload) -> Job:
         from app.scoring import intake
 
         if upload.is_form:
@@ -83,13 +82,10 @@ async def score(
             upload.file.seek(0)
             asked = parse_request(CorpusScoring, upload.file.read(), settings)
             job = intake.from_corpus(subject(asked.version), asked, actor=actor)
-        with database.write() as session:
-            return queue.submit(session, settings, job)
+        return submit(job)
 
     async with uploads.receive(request, settings) as upload:
-        job = await to_thread.run_sync(submit, upload, limiter=_readers)
-    response.headers["Location"] = request.url_for("read_job", job_id=job.id).path
-    return job
+        return await to_thread.run_sync(take_in, upload, limiter=uploads.READERS)
 
 
 @router.get(

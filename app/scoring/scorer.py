@@ -7,9 +7,9 @@ import numpy as np
 import polars as pl
 
 from app.corpora import conversion
-from app.corpora.limits import too_long
 from app.corpora.names import quote
 from app.corpora.storage import ROW
+from app.limits import too_long
 from app.scoring import layout
 from app.scoring.layout import FAULT, GROUP
 from models.arrays import Booleans, Floats, Integers

@@ -9,6 +9,7 @@ import numpy as np
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from app.db import among
 from app.registry.tables import Version
 from app.traffic.periods import WINDOWS, WindowName, sums_of
 from app.traffic.tables import Period
@@ -24,10 +25,9 @@ def traffic(
 ) -> dict[str, Any]:
     query = select(Period).filter_by(model=model).where(WINDOWS[window].holds())
     periods = session.scalars(query.filter_by(version=number) if number else query).all()
-    used = Version.number.in_({period.version for period in periods})
+    used = among(Version.number, {period.version for period in periods})
     named = select(Version.number, Version.classes).filter_by(model=model).where(used)
     classes = dict(session.execute(named).all())
-    periods = [period for period in periods if period.version in classes]  # or it just went
     by_start: dict[datetime, list[Period]] = defaultdict(list)
     for period in periods:
         by_start[period.start].append(period)

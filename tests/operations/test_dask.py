@@ -5,8 +5,10 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
-from distributed import Client
+from distributed import Client, LocalCluster
 
+from models.cluster import Cluster
+from models.errors import LearningError
 from tests.calls import TICKETS, eventually, finished, metrics, ok, predict, submit, train, upload
 from tests.encoders import EMBEDDED, default_folder
 from tests.server import Server, free_port
@@ -80,3 +82,16 @@ def test_a_job_survives_the_loss_of_a_worker(api, remote, cluster):
     job = finished(remote, job)
     assert (job["status"], job["attempts"]) == ("succeeded", 1)
     assert outcome(remote, job) == outcome(api, train(api, upload(api, TICKETS), **spec))
+
+
+def test_losing_the_scheduler_is_explained():
+    quiet = {"dashboard_address": "127.0.0.1:0", "host": "127.0.0.1", "protocol": "tcp://"}
+    with (
+        LocalCluster(n_workers=1, threads_per_worker=1, processes=False, **quiet) as own,
+        Cluster(own.scheduler_address) as cluster,
+    ):
+        results = cluster.run_each(abs, ((-number,) for number in range(100)))
+        assert next(results) == 0
+        own.close()
+        with pytest.raises(LearningError, match="scheduler went away"):
+            list(results)

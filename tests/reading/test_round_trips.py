@@ -13,7 +13,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from app.corpora import conversion, dates, numbers
-from app.corpora.limits import CorpusLimits
 from app.corpora.reading import dialects, json_stream, records
 from app.corpora.reading.deciding import plan_corpus
 from app.corpora.reading.staging import stage
@@ -21,6 +20,7 @@ from app.corpora.schemas import ReadOptions
 from app.corpora.storage import LABEL
 from app.corpora.values import bind_inputs
 from app.errors import Invalid, SortalError
+from app.limits import CorpusLimits
 from models.table import Column
 from tests.api.corpora.shortcuts import workbook, zipped
 

@@ -1,6 +1,6 @@
 """The plan for a whole corpus: its label, its id and the kind of every other column."""
 
-from app.corpora.names import listing, loosely, match, near_twins, quote, require
+from app.corpora.names import listing, loosely, match, near_twins, quote, require, split
 from app.corpora.reading import headings, kinds, labels
 from app.corpora.reading.plans import Plan, Planned
 from app.corpora.reading.spelling import Spelling, find_spelling, na_is_a_code
@@ -28,7 +28,8 @@ def plan_corpus(staged: Staged, previous: CorpusVersion | None = None) -> Plan:
         id_name = id_name or (previous.id_column and match(previous.id_column, staged.columns))
         kept = (column for column in previous.columns if column["overridden"])
         stated = {c["name"]: c["kind"] for c in kept if c["name"] in staged.columns}
-    stated |= {find_named(staged, name, "text_columns").name: "text" for name in _texts(staged)}
+    texts = split(options.text_columns, staged.columns)
+    stated |= {find_named(staged, name, "text_columns").name: "text" for name in texts}
     stated |= {find_named(staged, name, "kinds").name: kind for name, kind in options.kinds.items()}
     id_name = find_named(staged, id_name, "id_column").name if id_name else None
 
@@ -60,15 +61,6 @@ def plan_corpus(staged: Staged, previous: CorpusVersion | None = None) -> Plan:
         planned.column.overridden = column.name in stated
         columns.append(planned)
     return Plan(staged, label.name, label, id_name, columns)
-
-
-def _texts(staged: Staged) -> list[str]:
-    """`text_columns`, which a form may give in one field with commas between."""
-    return [
-        name.strip()
-        for entry in staged.source.options.text_columns
-        for name in ([entry] if match(entry, staged.columns) else entry.split(","))
-    ]
 
 
 def _restates(column: FileColumn, label: FileColumn) -> bool:

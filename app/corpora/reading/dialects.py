@@ -8,21 +8,22 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
-from typing import Any, Literal, TextIO
+from typing import Any, BinaryIO, Literal, TextIO
 
 import numpy as np
 import polars as pl
 
-from app.corpora.limits import too_long
 from app.corpora.names import match
 from app.corpora.reading.grid import SAMPLE_ROWS
 from app.corpora.reading.source import BATCH_BYTES, Source, unreadable
-from app.corpora.reading.text import lines, rewind
+from app.corpora.reading.text import all_lines, rewind
+from app.limits import too_long
 
 DELIMITERS = "\t;|,"  # on a tie the rarest in ordinary text wins
 ONE_COLUMN = "\x1f"
 ENDLESS = b'"'  # stands for a block whose last row has no end in sight; it is irregular
 SAMPLE_CHARACTERS = 1 << 18
+SEARCHED_BYTES = 1 << 16
 
 Quoting = Literal["standard", "backslash", "none", "careless"]
 _SETTINGS: dict[Quoting, dict[str, Any]] = {
@@ -92,14 +93,25 @@ def blocks(text: TextIO, skipped: int, source: Source) -> Iterator[bytes]:
     # Each column of a block has a cost of its own, so a wide table gets longer blocks.
     size = BATCH_BYTES * (2 if len(source.names) > 100 else 1)
     while block := file.read(size):
-        pieces, quotes, more = [block], count(block, b'"'), 0
-        while more < source.longest_record and (line := file.readline(source.longest_record)):
-            pieces.append(line)
-            quotes += line.count(b'"')
-            more += len(line)
-            if quotes % 2 == 0:
-                break
-        yield b"".join(pieces) if more < source.longest_record else ENDLESS
+        rest = _rest_of_row(file, count(block, b'"'), source.longest_record)
+        yield ENDLESS if rest is None else block + rest
+
+
+def _rest_of_row(file: BinaryIO, quotes: int, longest: int) -> bytes | None:
+    """Up to the first line end outside quotes, after so many of them. None if that is too far."""
+    rest = bytearray()
+    while len(rest) < longest:
+        piece = file.read(SEARCHED_BYTES)
+        codes = np.frombuffer(piece, np.uint8)
+        is_quoted = np.logical_xor.accumulate(codes == ord('"')) ^ bool(quotes % 2)
+        ends = np.flatnonzero((codes == ord("\n")) & ~is_quoted)
+        if len(ends) or not piece:
+            size = int(ends[0]) + 1 if piece else 0
+            file.seek(size - len(piece), io.SEEK_CUR)
+            return bytes(rest + piece[:size])
+        rest += piece
+        quotes += count(piece, b'"')
+    return None
 
 
 def count(block: bytes, character: bytes) -> int:
@@ -122,7 +134,7 @@ def _has_literal_quotes(text: TextIO, dialect: Dialect, source: Source) -> bool:
     if dialect.delimiter != "\t" or not any(b'"' in block for block in blocks(text, 0, source)):
         return False
     widths, has_stray = set(), False
-    for line in filter(str.strip, lines(rewind(text), source)):
+    for line in filter(str.strip, all_lines(text, source)):
         widths.add(line.count("\t"))
         if len(widths) > 1:
             return False
@@ -132,7 +144,7 @@ def _has_literal_quotes(text: TextIO, dialect: Dialect, source: Source) -> bool:
 
 def _irregular(text: TextIO, dialect: Dialect, source: Source) -> Dialect:
     """The first way of quoting that makes sense of the whole file."""
-    reader, last_good = dialect.reader(lines(rewind(text), source)), 0
+    reader, last_good = dialect.reader(all_lines(text, source)), 0
     try:
         for _ in reader:
             last_good = reader.line_num
@@ -153,7 +165,7 @@ def _irregular(text: TextIO, dialect: Dialect, source: Source) -> Dialect:
 
 
 def _fits(text: TextIO, dialect: Dialect, source: Source) -> bool:
-    reader = dialect.reader(lines(rewind(text), source))
+    reader = dialect.reader(all_lines(text, source))
     widths, quoted, rows = Counter[int](), 0, 0
     try:
         for rows, row in enumerate(reader, 1):

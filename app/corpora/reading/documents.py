@@ -8,7 +8,6 @@ from collections.abc import Iterable, Iterator
 from pathlib import PurePosixPath
 from typing import TextIO
 
-from app.corpora.limits import too_long
 from app.corpora.names import listing, quote
 from app.corpora.reading.source import (
     BATCH_BYTES,
@@ -21,6 +20,7 @@ from app.corpora.reading.source import (
 )
 from app.corpora.reading.text import lines, open_text, rewind
 from app.errors import Invalid
+from app.limits import too_long
 
 TAG = re.compile(r"(?<!\S)__label__(\S+)")
 UTF8_NAME = 0x800

@@ -5,9 +5,9 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any, TextIO
 
-from app.corpora.limits import too_long
 from app.corpora.reading.source import Source
 from app.errors import Invalid
+from app.limits import too_long
 
 MOST_BROKEN_LINES = 1000  # past this, it is the file that is broken
 READ_CHARACTERS = 1 << 17  # decoding holds the GIL, so a run of rows is kept to a millisecond

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Collection, Mapping
 
-from app.corpora.limits import CorpusLimits
 from app.corpora.names import listing, loosely, near_twins, quote
 from app.corpora.reading import headings, kinds
 from app.corpora.reading.source import multi_label
@@ -11,6 +10,7 @@ from app.corpora.reading.staging import FileColumn, Staged
 from app.corpora.reading.survey import FEW_VALUES
 from app.corpora.values import MISSING_MARKS
 from app.errors import Invalid
+from app.limits import CorpusLimits
 
 LONGEST_LABEL = 500
 FEWEST_TO_JUDGE = 10
@@ -33,14 +33,14 @@ def find_label(staged: Staged, spoken_for: Collection[str]) -> FileColumn:
     ends = columns[-1:] + columns[:1]
     usual = [column for column in columns if headings.is_label(column.name)]
     is_bare = staged.source.reading.header is False
-    choices = (
+    by_preference = (
         # `class` amid a table's columns may be a passenger's, and `y` a coordinate.
         [c for c in usual if c in candidates and (c in ends or loosely(c.name) == "target")],
         candidates,
         usual * (not candidates),
         [column for column in ends if column in candidates and is_bare][:1],
     )
-    for found in choices:
+    for found in by_preference:
         if len(found) == 1:
             if len(candidates) > 1:
                 staged.source.warnings.append(
@@ -48,10 +48,12 @@ def find_label(staged: Staged, spoken_for: Collection[str]) -> FileColumn:
                     "name that with label_column."
                 )
             return found[0]
+    names = [column.name for column in candidates or columns]
     raise Invalid(
         "no_label_column",
         "No column is plainly the label (one label a row is supported). Name it with "
-        f"label_column: {listing(column.name for column in candidates or columns)}.",
+        f"label_column: {listing(names)}.",
+        choices=names,
     )
 
 
@@ -66,6 +68,8 @@ def _could_be_label(column: FileColumn, staged: Staged) -> bool:
 def check_label(label: str) -> None:
     if _LIST.fullmatch(label[: LONGEST_LABEL * 10]):
         raise multi_label(f"a row has the labels {quote(label)}")
+    if "\0" in label:  # PostgreSQL could not keep it with feedback
+        raise Invalid("invalid_label", f"The label {quote(label)} has a NUL character. Remove it.")
     if len(label) > LONGEST_LABEL:
         raise Invalid(
             "invalid_label",

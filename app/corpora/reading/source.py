@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from app.corpora.limits import CorpusLimits
 from app.corpora.schemas import Reading, ReadOptions
 from app.corpora.storage import key
 from app.errors import Invalid
+from app.limits import CorpusLimits
 
 # A batch ends at whichever comes first, so memory does not grow with the file.
 BATCH_BYTES = 3 << 20

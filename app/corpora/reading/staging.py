@@ -11,7 +11,6 @@ from typing import Any, BinaryIO
 import polars as pl
 
 from app.corpora.ahead import ahead
-from app.corpora.limits import CorpusLimits, too_long
 from app.corpora.names import quote
 from app.corpora.reading import files, records
 from app.corpora.reading.source import Batches, Source
@@ -20,6 +19,7 @@ from app.corpora.reading.text import open_text
 from app.corpora.schemas import ReadOptions
 from app.corpora.storage import key
 from app.errors import Invalid
+from app.limits import CorpusLimits, too_long
 
 LONGEST_NAME = 500
 _NAMELESS = re.compile(r"|Unnamed: [0-9]+|__index_level_[0-9]+__")

@@ -4,13 +4,14 @@ import io
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import chain
 from typing import BinaryIO, TextIO
 
 from charset_normalizer import from_bytes
 
-from app.corpora.limits import too_long
 from app.corpora.reading.source import Source, unreadable
 from app.errors import Invalid
+from app.limits import too_long
 
 # Left free to choose, the library reads Spanish as Baltic. Other encodings have to be named.
 ENCODINGS = {"utf_8": "utf-8", "utf_16": "utf-16", "cp1252": "windows-1252"}
@@ -87,6 +88,22 @@ def lines(text: TextIO, source: Source) -> Iterator[str]:
         yield line
     if begun:
         yield " ".join(begun)
+
+
+def all_lines(text: TextIO, source: Source) -> Iterator[str]:
+    """The same from the start, in runs for as long as they are plain. It reads ahead."""
+
+    def runs() -> Iterator[Iterator[str]]:
+        rewind(text)
+        while True:
+            start, run = text.tell(), text.read(SAMPLE_BYTES) + text.readline(SAMPLE_BYTES)
+            if not run.endswith("\n") or run.count("\r") > run.count("\r\n"):
+                break
+            yield io.StringIO(run, newline="")
+        text.seek(start)
+        yield lines(text, source)
+
+    return chain.from_iterable(runs())
 
 
 def check_is_text(start: str) -> None:

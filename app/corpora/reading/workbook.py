@@ -70,6 +70,7 @@ def _choose_sheet(book: fastexcel.ExcelReader, source: Source) -> str:
             "unknown_sheet",
             f"No sheet is named {quote(wanted)}. Choose one of {listing(names)}, or its number "
             "from 1.",
+            choices=names,
         )
     if len(names) == 1:
         return names[0]
@@ -88,6 +89,7 @@ def _choose_sheet(book: fastexcel.ExcelReader, source: Source) -> str:
         raise Invalid(
             "ambiguous_sheet",
             f"The sheets {listing(candidates)} each hold a table. Name one with the option sheet.",
+            choices=candidates,
         )
     if len(tables) > 1:
         source.warnings.append(

@@ -144,9 +144,11 @@ def test_a_broken_form_is_refused(api, content_type, body):
     refused(api.post("/v1/corpora", content=body, headers={"Content-Type": content_type}))
 
 
-def test_nul_characters_are_stored(api):
-    name = upload(api, [{"text": "a\0b", "y\0": "c\0d"}], label_column="y")
-    assert pairs(api, name) == [("a\0b", "c\0d")]
+def test_nul_characters_are_stored_except_in_a_label(api):
+    name = upload(api, [{"text": "a\0b", "y\0": "c"}], label_column="y")
+    assert pairs(api, name) == [("a\0b", "c")]
+    appended = {"documents": [{"text": "a", "y": "c\0d"}]}
+    assert refused(api.post(f"/v1/corpora/{name}/rows", json=appended))["code"] == "invalid_label"
 
 
 def test_the_described_examples_work(api):
@@ -173,3 +175,11 @@ def test_a_zip_of_too_many_files_is_refused_before_they_are_listed(api):
     content = bytearray(zipped({"a/1": "one", "b/1": "two"}))
     content[-10:-6] = (1 << 30).to_bytes(4, "little")  # the size that its list of files claims
     assert refused(send_file(api, bytes(content)), 413)["code"] == "too_many_files"
+
+
+def test_a_refusal_lists_every_name_that_would_do(api):
+    names = ["it's", *"abcdefghijklmnop"]
+    content = "\n".join([",".join(names), *(",".join([cell] * len(names)) for cell in "xyxy")])
+    for options, code in (({}, "no_label_column"), ({"label_column": "z"}, "unknown_column")):
+        problem = refused(send_file(api, content, header=True, **options))
+        assert (problem["code"], problem["choices"]) == (code, names)

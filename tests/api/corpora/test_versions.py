@@ -210,3 +210,18 @@ def test_a_taken_name_is_never_overwritten_and_a_deleted_one_is_free(api):
         refused(api.get(f"/v1/corpora/{name}{path}"), 404)
     refused(send_rows(api, name, PEOPLE), 404)
     assert create(api, PEOPLE, name=name)["version"] == 1
+
+
+@pytest.mark.parametrize("engine", ["sqlite"], indirect=True)
+def test_erasure_leaves_nothing_in_sqlites_files(server, api):
+    secret = random.Random(7).randbytes(12).hex()
+
+    def is_on_disk():
+        files = server.settings["data_dir"].glob("sortal.db*")
+        return any(secret.encode() in file.read_bytes() for file in files)
+
+    rows = [dict.fromkeys("abcdefg", value) | {"label": "x"} for value in (secret, "other")]
+    name = upload(api, rows)
+    assert is_on_disk()
+    ok(api.post(f"/v1/corpora/{name}/erase", json={"rows": [1]}))
+    assert not is_on_disk()

@@ -79,3 +79,8 @@ def test_feedback_goes_with_its_model(api, model):
     ok(api.delete(model["path"]), 204)
     train(api, model["corpus"], model=model["model"], **QUICK)
     assert ok(api.get(f"{model['path']}/feedback"))["total"] == 0
+
+
+def test_an_integer_past_64_bits_does_not_block_the_append(api, model):
+    ok(send(api, model, [{"text": 10**30}], ["billing"]), 201)
+    assert ok(api.post(f"{model['path']}/feedback/append"), 201)["added_rows"] == 1

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from tritonclient.utils import InferenceServerException
 
-from tests.calls import measured, ok, predict, refused
+from tests.calls import QUICK, measured, ok, predict, refused, train, upload
 from tests.server import KEY
 
 TEXTS = ["refund my payment", "où est mon parcel? 📦", ""]
@@ -102,6 +102,19 @@ def test_one_matrix_holds_the_columns_in_the_models_order(api, table_model):
     matrix = {"name": "input-0", "shape": [1, 2], "datatype": "BYTES", "data": [["80", "EU"]]}
     reply = ok(api.post(f"/v2/models/{table_model['model']}/infer", json={"inputs": [matrix]}))
     assert reply["outputs"][0]["data"] == ["safe"]
+
+
+def test_a_code_that_arrives_as_a_float_is_still_its_category(api, client):
+    rows = [{"shop": shop, "size": 1.5, "label": shop} for shop in ["7", "8", "8.0"] * 5]
+    job = train(api, upload(api, rows, kinds={"shop": "category"}), **QUICK)
+    matrix = [[7.0, 1.5], [8.0, 1.5]]
+    result = client.infer(job["model"], [tensor("x", matrix, "FP32")], headers=auth())
+    assert result.as_numpy("predict").ravel().tolist() == [b"7", b"8.0"]
+    posteriors = native(api, job, [{"shop": shop, "size": 1.5} for shop in ("7", "8.0")])[1]
+    frame = {"columns": ["Shop", "size"], "data": matrix}
+    body = {"dataframe_split": frame, "params": {"predict_method": "predict_proba"}}
+    reply = ok(api.post(f"/v1/models/{job['model']}/invocations", json=body))
+    np.testing.assert_allclose(reply["predictions"], posteriors)
 
 
 @pytest.mark.parametrize(

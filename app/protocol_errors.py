@@ -13,7 +13,7 @@ MLFLOW_CODES = {
 }
 
 
-def in_dialect(path: str, status: int, detail: str) -> tuple[int, dict[str, str]]:
+def in_protocol(path: str, status: int, detail: str) -> tuple[int, dict[str, str]]:
     """The status, and any further members. Both protocols answer bad input with 400."""
     own_status = 400 if status == 422 else status
     if OPEN_INFERENCE.match(path):

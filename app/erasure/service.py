@@ -10,13 +10,14 @@ from sqlalchemy import delete, update
 from sqlalchemy.orm import Session
 
 from app import blobs
-from app.corpora import conversion, datasets, history, service, storage, values
+from app.corpora import conversion, datasets, history, storage, values
+from app.corpora import service as corpora
 from app.corpora.names import require
-from app.corpora.schemas import Erasure
-from app.corpora.storage import LABEL, ROW, Tally
+from app.corpora.storage import LABEL, ROW, Census
 from app.corpora.tables import CorpusPart, CorpusVersion
 from app.db import Database
 from app.embeddings import tables as embeddings
+from app.erasure.schemas import Erasure
 from app.errors import Invalid
 from app.jobs import queue
 from models.table import Column
@@ -37,8 +38,8 @@ def _attempt(database: Database, latest: CorpusVersion, which: Erasure) -> Erase
     erased: dict[CorpusPart, pl.DataFrame] = {}
     rewritten: dict[CorpusPart, CorpusPart] = {}
     with history.new_parts(database) as new_parts:
-        with storage.snapshot(database) as session:
-            versions = {v.number: v for v in service.all_versions(session, latest.corpus)}
+        with database.read() as session:
+            versions = {v.number: v for v in corpora.all_versions(session, latest.corpus)}
             parts = storage.list_parts(session, latest.corpus_id, 1, latest.number)
             rows = _find_rows(session, latest, versions, parts, which)
             is_erased = pl.col(ROW).is_in(rows.implode())
@@ -51,26 +52,24 @@ def _attempt(database: Database, latest: CorpusVersion, which: Erasure) -> Erase
                         new_parts += storage.write_parts(database, [frame.filter(~is_erased)])
                         rewritten[part] = new_parts[-1]
 
-        held = {v: Tally() for v in versions.values()}
-        for version, tally in held.items():
+        held = {v: Census() for v in versions.values()}
+        for version, census in held.items():
             own = [part for part in erased if version.base <= part.version <= version.number]
             keys = storage.keys(version.columns).values()
             for frame in storage.assemble(own, erased.__getitem__):
                 absent = [pl.lit(None).alias(key) for key in keys if key not in frame.columns]
-                tally.add(frame.with_columns(absent))
-        held = {version: tally for version, tally in held.items() if tally.labels.total()}
+                census.add(frame.with_columns(absent))
+        held = {version: census for version, census in held.items() if census.labels.total()}
 
         with database.write() as session:
             history.claim(session, latest.corpus)
-            if database.is_sqlite:  # or the old bytes would stay in its free pages
-                session.connection().exec_driver_sql("PRAGMA secure_delete = ON")
             if held:
                 queue.forget_scores(session, corpus=latest.corpus.name)
             for version, lost in held.items():
-                tally = Tally.of(version)
-                tally.labels.subtract(lost.labels)
-                tally.missing.subtract(lost.missing)
-                tally.record(version)
+                census = Census.of(version)
+                census.labels.subtract(lost.labels)
+                census.missing.subtract(lost.missing)
+                census.record(version)
                 version.warnings = []  # they may quote an erased cell
                 session.merge(version)
             embeddings.forget(session, latest.corpus_id, _cells(erased.values()))
