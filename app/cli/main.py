@@ -5,7 +5,18 @@ from typing import Annotated
 
 import typer
 
-from app.cli import corpora, jobs, keys, models, monitoring, prediction, releases, server, training
+from app.cli import (
+    corpora,
+    jobs,
+    keys,
+    models,
+    monitoring,
+    prediction,
+    releases,
+    scoring,
+    server,
+    training,
+)
 from app.cli.errors import Commands
 from app.cli.options import AsJson
 
@@ -49,6 +60,7 @@ def _add_group(name: str, group: typer.Typer, listing: Callable[..., None]) -> N
 
 cli.add_typer(training.commands)
 cli.add_typer(prediction.commands)
+cli.add_typer(scoring.commands)
 cli.add_typer(releases.commands)
 cli.add_typer(monitoring.commands)
 _add_group("corpora", corpora.commands, corpora.list_corpora)

@@ -19,7 +19,7 @@ from app.cli.options import (
     Yes,
     confirm,
 )
-from app.cli.output import counted, percent, table, when
+from app.cli.output import counted, interval, percent, table, when
 from app.cli.remote import connect
 from app.cli.reports import metrics_report
 
@@ -157,5 +157,19 @@ def _comparison(comparison: dict[str, Any]) -> Iterator[str]:
         ),
     )
     better, rows = comparison["better"], counted(comparison["rows"], "row")
+    first, second = (each["version"] for each in comparison["versions"])
+    difference = comparison["difference"]
+    gaps = [
+        ("accuracy", difference["accuracy"], "+.1%"),
+        ("log loss", difference["log_loss"], "+.3f"),
+    ]
+    yield ""
+    yield from table(
+        [f"version {second} minus {first}", "difference", "95% interval"],
+        (
+            [name, format(gap["estimate"], form), interval(gap["interval"], form)]
+            for name, gap, form in gaps
+        ),
+    )
     yield ""
     yield f"On {rows}, {f'version {better} is' if better else 'neither is'} clearly more accurate."

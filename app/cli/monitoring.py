@@ -11,7 +11,7 @@ from app.cli import output
 from app.cli.documents import Documents, OnlyText, find_inputs, is_table
 from app.cli.errors import MISUSE, fail
 from app.cli.options import PRODUCTION, AsJson, ModelName, Version
-from app.cli.output import counted, percent, table
+from app.cli.output import counted, interval, percent, table
 from app.cli.remote import connect
 
 commands = typer.Typer()
@@ -61,20 +61,22 @@ def _report(
     total = traffic["predictions"]
     confidence = f", with a mean confidence of {percent(traffic['mean_confidence'])}" * bool(total)
     yield f"Traffic: {counted(total, 'prediction')} in {traffic['window']}{confidence}."
+    if warned := traffic["warned"]:
+        yield f"{percent(warned / total)} had a warning: no known word, or an unseen category."
+    if abstentions := traffic["abstentions"]:
+        yield f"{percent(abstentions / total)} got no label, being below their min_confidence."
     if total:
         classes = sorted(traffic["classes"].items(), key=lambda each: -each[1])
         rows = ([name, count, percent(count / total)] for name, count in classes)
         yield from table(["class", "predictions", "share"], rows)
 
-    drifted = (each["column"] or each["signal"] for each in drift["signals"] if each["drifted"])
-    verdict = {
-        "too_few": "too few to judge",
-        "stable": "stable",
-        "drifted": f"drifted in {', '.join(drifted)}",
-    }[drift["status"]]
+    verdict = "too few to judge" if drift["status"] == "too_few" else drift["status"]
     seen = f"{counted(drift['predictions'], 'prediction')} in {drift['window']}"
     yield ""
     yield f"Drift of version {drift['version']}, over {seen}: {verdict}."
+    if drift["status"] == "drifted":
+        changes = (_largest_change(each) for each in drift["signals"] if each["drifted"])
+        yield from table(["in", "largest change", "in validation", "now"], changes)
 
     yield ""
     if not live_accuracy["versions"]:
@@ -88,9 +90,16 @@ def _report(
                 str(each["version"]),
                 each["rows"],
                 percent(each["accuracy"]),
-                " to ".join(map(percent, each["interval"])),
+                interval(each["interval"]),
                 percent(each["validation_accuracy"]),
             ]
             for each in live_accuracy["versions"]
         ),
     )
+
+
+def _largest_change(signal: dict[str, Any]) -> list[str | None]:
+    """The class or the values whose share moved most, or else the signal's one figure."""
+    most = max(signal["bins"], key=lambda b: abs(b["current"] - b["reference"]), default=signal)
+    name = signal["column"] or signal["signal"].replace("_", " ")
+    return [name, most.get("name"), percent(most["reference"]), percent(most["current"])]

@@ -21,9 +21,13 @@ Yes = Annotated[bool, Option("--yes", "-y", help="Do not ask first.")]
 Wait = Annotated[bool, Option(help="Wait for the job to end.")]
 ModelName = Annotated[str, Argument(metavar="MODEL", help="The model's name.")]
 CorpusName = Annotated[str, Argument(metavar="CORPUS", help="The corpus's name.")]
-DataFile = Annotated[Path, Argument(help="In any format that a corpus takes; - is standard input.")]
+DATA_FILE = Argument(help="In any format that a corpus takes; - is standard input.")
+DataFile = Annotated[Path, DATA_FILE]
 Version = Annotated[str, Option("--version", "-v", help="A version's number, or an alias.")]
 Alias = Annotated[str, Option(help="The alias.")]
+Force = Annotated[
+    bool, Option("--force", help="Even to a version that needs new inputs or drops a class.")
+]
 MinConfidence = Annotated[float | None, Option(help="Give no label below this posterior.")]
 
 PRODUCTION = "production"

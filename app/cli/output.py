@@ -76,6 +76,10 @@ def percent(share: float | None) -> str:
     return "-" if share is None else f"{share:.1%}"
 
 
+def interval(ends: Sequence[float] | None, form: str = ".1%") -> str:
+    return " to ".join(format(end, form) for end in ends) if ends else "-"
+
+
 def counted(count: int, noun: str, plural: str = "") -> str:
     return f"{count:,} {noun if count == 1 else plural or f'{noun}s'}"
 

@@ -1,11 +1,9 @@
-"""Commands that classify."""
+"""`sortal predict`."""
 
-import shutil
 import sys
-import tempfile
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from typer import Option
@@ -13,23 +11,13 @@ from typer import Option
 from app.cli import output
 from app.cli.documents import Documents, OnlyText, find_inputs, is_table
 from app.cli.errors import MISUSE, fail
-from app.cli.options import (
-    PRODUCTION,
-    STANDARD_STREAM,
-    AsJson,
-    DataFile,
-    MinConfidence,
-    ModelName,
-    Version,
-    reading,
-    source,
-    taking,
-)
-from app.cli.output import counted, excerpt, percent, table
+from app.cli.options import PRODUCTION, AsJson, MinConfidence, ModelName, Version
+from app.cli.output import excerpt, percent, table
 from app.cli.remote import connect, follow
+from app.cli.scoring import print_rows
 
 if TYPE_CHECKING:
-    from sortal_client.replies import Job, Prediction
+    from sortal_client.replies import Prediction
 
 BAR_WIDTH = 30
 CLASSES_IN_BARS, CLASSES_IN_A_LINE, CONTRIBUTIONS = 10, 3, 8
@@ -57,8 +45,8 @@ def predict(
     if file and is_table(file) and not (documents or only_text):
         if top or explain:
             fail("--top and --explain need a file of lines (.txt or .jsonl), not a table.", MISUSE)
-        job = _scored(model, file, version=version, min_confidence=min_confidence)
-        _print_scores(job, "jsonl" if as_json else "csv")
+        asked: dict[str, Any] = {"version": version, "min_confidence": min_confidence}
+        print_rows(follow(client.score(model, file, wait=False, **asked)), as_json)
         return
     inputs = find_inputs(documents or [], file, only_text=only_text)
     in_bars = len(inputs) == 1 or explain
@@ -76,55 +64,6 @@ def predict(
     for position, each in enumerate([] if as_json else reply["predictions"], 1):
         place = f"Input {position}: " * (len(inputs) > 1)
         output.warn(place + warning for warning in each.get("warnings", ()))
-
-
-@commands.command()
-@taking(reading)
-def score(
-    model: ModelName,
-    file: DataFile,
-    target: Annotated[
-        Path,
-        Option("--output", "-o", help="A .csv, .jsonl or .parquet file; - is standard output."),
-    ] = STANDARD_STREAM,
-    version: Version = PRODUCTION,
-    column: Annotated[
-        list[str] | None,
-        Option(metavar="NAME", help="Repeat only this column of the file. Repeatable."),
-    ] = None,
-    min_confidence: MinConfidence = None,
-    as_json: Annotated[
-        bool, Option("--json", help="Print the rows as JSON Lines or, with --output, the job.")
-    ] = False,
-    **options: Any,
-) -> None:
-    """Add a label and posteriors to each row of a file."""
-    if target.exists() and file.exists() and target.samefile(file):
-        fail("--output would overwrite the file that is being scored. Name another.", MISUSE)
-    options |= {"version": version, "columns": column, "min_confidence": min_confidence}
-    job = _scored(model, file, **options)
-    if target == STANDARD_STREAM:
-        _print_scores(job, "jsonl" if as_json else "csv")
-    else:
-        connect().download_scores(job, target)
-        rows = counted(job["result"]["rows"], "row")
-        done = f"Wrote {target}: {rows}, scored by {model} version {job['version']}."
-        output.answer(job, as_json, lambda _: [done])
-
-
-def _scored(model: str, file: Path, **options: Any) -> "Job":
-    return follow(connect().score(model, source(file), wait=False, **options))
-
-
-def _print_scores(job: "Job", form: Literal["csv", "jsonl"]) -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        path = connect().download_scores(job, Path(folder, "scores"), format=form)
-        with path.open("rb") as rows:
-            if sys.stdout.isatty():
-                for row in rows:
-                    output.say(row.decode("utf-8-sig").rstrip("\r\n"))
-            else:
-                shutil.copyfileobj(rows, sys.stdout.buffer)
 
 
 def _bars(inputs: list[Any], predictions: list["Prediction"]) -> Iterator[str]:

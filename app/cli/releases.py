@@ -1,15 +1,19 @@
 """Commands that put a version into use, here or on another server."""
 
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
 
 from app.cli import output
-from app.cli.options import PRODUCTION, Alias, AsJson, ModelName, Version, source
+from app.cli.options import PRODUCTION, Alias, AsJson, Force, ModelName, Version, source
 from app.cli.remote import connect
-from app.cli.reports import move_report
+from app.cli.reports import accuracy_beside
+
+if TYPE_CHECKING:
+    from sortal_client.replies import Move
 
 commands = typer.Typer()
 
@@ -19,16 +23,20 @@ def promote(
     model: ModelName,
     version: Annotated[str, Argument(help="A version's number, or an alias.")],
     alias: Alias = PRODUCTION,
+    force: Force = False,
     as_json: AsJson = False,
 ) -> None:
     """Point production, or another alias, at a version."""
-    output.answer(connect().promote(model, version, alias=alias), as_json, move_report)
+    move = connect().promote(model, version, alias=alias, force=force)
+    output.answer(move, as_json, _move_report)
 
 
 @commands.command()
-def rollback(model: ModelName, alias: Alias = PRODUCTION, as_json: AsJson = False) -> None:
+def rollback(
+    model: ModelName, alias: Alias = PRODUCTION, force: Force = False, as_json: AsJson = False
+) -> None:
     """Undo the last promotion."""
-    output.answer(connect().roll_back(model, alias=alias), as_json, move_report)
+    output.answer(connect().roll_back(model, alias=alias, force=force), as_json, _move_report)
 
 
 @commands.command()
@@ -58,3 +66,10 @@ def import_version(
     detail = connect().import_version(model, source(file))
     done = f"Imported {file} as version {detail['version']} of {model}."
     output.answer(detail, as_json, lambda _: [done])
+
+
+def _move_report(move: "Move") -> Iterator[str]:
+    version, before = move["version"], move["previous_version"]
+    was = f" (it was {before})" * (before not in (None, version))
+    yield f"Model {move['model']}: {move['alias']} is now version {version}{was}."
+    yield from accuracy_beside(connect().model(move["model"]), version, before)

@@ -19,7 +19,14 @@ if TYPE_CHECKING:
 RETRIES = 2
 INTERRUPTED = 130
 _FIELD = re.compile(r"(?<= )(label_column|id_column|text_column|day_first|skip_rows)s?\b")
-_ROUTE = re.compile(r"GET /v1/(corpora|jobs|models|keys)(?:/([\w.-]+))?(?= )")
+# The server's advice, and the same for the command line.
+_ADVICE = {
+    r"GET /v1/(corpora|jobs|models|keys)(?= )": r"`sortal \1`",
+    r"GET /v1/(corpora|jobs|models)/([\w.-]+)(?= )": r"`sortal \1 show \2`",
+    r"PUT /v1/models/([\w.-]+)/aliases/([\w.-]+)": r"`sortal promote \1 VERSION --alias \2`",
+    r'send "force": true': "add --force to `sortal promote` or `sortal rollback`",
+    r"Send rows: all": "Add --all-rows",
+}
 
 
 @cache
@@ -48,7 +55,9 @@ def explain(error: "SortalError") -> str:
                 "SORTAL_API_KEY to one that it made and has not revoked."
             )
     message = _FIELD.sub(lambda field: f"--{field[1].replace('_', '-')}", str(error))
-    return _ROUTE.sub(_as_command, message)
+    for advice, command in _ADVICE.items():
+        message = re.sub(advice, command, message)
+    return message
 
 
 def follow(job: "Job", *, is_own: bool = True) -> "Job":
@@ -79,11 +88,6 @@ def follow(job: "Job", *, is_own: bool = True) -> "Job":
         raise typer.Exit(INTERRUPTED) from None
     output.warn(job["warnings"])
     return job
-
-
-def _as_command(route: re.Match[str]) -> str:
-    group, name = route.groups()
-    return f"`sortal {group} show {name}`" if name else f"`sortal {group}`"
 
 
 def _key_file() -> Path | None:

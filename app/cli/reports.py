@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
-from app.cli.output import counted, percent, table
+from app.cli.output import counted, interval, percent, table
 
 if TYPE_CHECKING:
-    from sortal_client.replies import Corpus, Job, Move
+    from sortal_client.replies import Corpus, Job, Model
 
 SHORT_REPORT_CLASSES = 10
 METHODS = {"cv": "cross-validated", "holdout": "on held-out rows", "oob": "out of bag"}
@@ -29,8 +29,8 @@ def metrics_report(metrics: Mapping[str, Any], *, is_short: bool = False) -> Ite
     accuracy = percent(metrics["accuracy"])
     if method := METHODS.get(metrics.get("method", "")):
         accuracy += f" {method}"
-    if interval := metrics["intervals"]["accuracy"]:
-        accuracy += f" (95% interval {percent(interval[0])} to {percent(interval[1])})"
+    if ends := metrics["intervals"]["accuracy"]:
+        accuracy += f" (95% interval {interval(ends)})"
     yield f"Accuracy  {accuracy}"
     if (unseen := metrics.get("unseen")) and metrics["trained_rows"]:
         new = counted(unseen["rows"], "row")
@@ -81,11 +81,39 @@ def job_report(job: "Job") -> Iterator[str]:
         yield job["error"]
     if (accuracy := job["result"].get("scores", {}).get("accuracy")) is not None:
         yield f"Accuracy {percent(accuracy)}."
+    if job["kind"] == "score" and job["result"]:
+        yield from shares_report(job)
     if not job["finished_at"]:
         yield f"To follow it: sortal jobs wait {job['id']}"
 
 
-def move_report(move: "Move") -> Iterator[str]:
-    before = move["previous_version"]
-    was = f" (it was {before})" * (before not in (None, move["version"]))
-    yield f"Model {move['model']}: {move['alias']} is now version {move['version']}{was}."
+def shares_report(job: "Job") -> Iterator[str]:
+    """A scoring job's class shares: in all, and then in each group."""
+    result = job["result"]
+    parts = {"All rows": result} | {
+        f"{job['spec']['group_column']} = {group['group'] or '(missing)'}": group
+        for group in result["groups"] or ()
+    }
+    for title, part in parts.items():
+        yield ""
+        yield f"{title}:"
+        shares = part["shares"]
+        yield from table(
+            ["class", "predicted", *["corrected share", "95% interval"] * bool(shares)],
+            (
+                [name, rows, percent(shares[name]["share"]), interval(shares[name]["interval"])]
+                if shares
+                else [name, rows]
+                for name, rows in part["predicted"].items()
+            ),
+        )
+
+
+def accuracy_beside(model: "Model", version: int | None, other: int | None) -> Iterator[str]:
+    """So that a much worse version does not go into use unnoticed."""
+    scores = {each["version"]: each["scores"]["accuracy"] for each in model["versions"]}
+    if version in scores and other in scores and version != other:
+        one, two = (
+            percent(scores[n]) if scores[n] is not None else "none" for n in (version, other)
+        )
+        yield f"Validated accuracy: {one} for version {version}, {two} for version {other}."

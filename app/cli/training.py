@@ -23,7 +23,7 @@ from app.cli.options import (
     taking,
 )
 from app.cli.remote import connect, follow
-from app.cli.reports import corpus_line, job_report, metrics_report
+from app.cli.reports import accuracy_beside, corpus_line, job_report, metrics_report
 
 if TYPE_CHECKING:
     from sortal_client.replies import Job
@@ -145,7 +145,9 @@ def _training_report(job: "Job") -> Iterator[str]:
     promotion = job["result"].get("promotion")
     if promotion and not any(promotion["detail"] in warning for warning in job["warnings"]):
         yield promotion["detail"]
-    serving = client.model(model)["aliases"][PRODUCTION]
+    stored = client.model(model)
+    serving = stored["aliases"][PRODUCTION]
+    yield from accuracy_beside(stored, job["version"], serving)
     if serving == version:
         yield f"Version {version} is in production: `sortal predict {model} ...` uses it."
     else:

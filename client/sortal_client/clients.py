@@ -6,7 +6,7 @@ import os
 import time
 from collections.abc import Callable, Coroutine
 from contextlib import aclosing, closing
-from typing import Any, Generic, ParamSpec, Self, overload
+from typing import Any, Generic, ParamSpec, Self, TypeVar, overload
 
 import httpx
 
@@ -17,6 +17,8 @@ from sortal_client.exchange import Exchange
 from sortal_client.steps import Call, Result, Steps
 
 Arguments = ParamSpec("Arguments")
+Http = TypeVar("Http", httpx.Client, httpx.AsyncClient)
+Transport = TypeVar("Transport", httpx.BaseTransport, httpx.AsyncBaseTransport)
 
 TIMEOUT_SECONDS = 60
 CONNECT_SECONDS = 5
@@ -57,6 +59,7 @@ class Operations:
     encoders = Operation(jobs.encoders)
     retrain = Operation(jobs.retrain)
     score = Operation(jobs.score)
+    score_corpus = Operation(jobs.score_corpus)
     download_scores = Operation(jobs.download_scores)
     wait = Operation(jobs.wait)
     job = Operation(jobs.job)
@@ -95,8 +98,9 @@ class Operations:
     request = Operation(steps.request)
 
 
-class Client(Operations):
-    """`url` and `api_key` default to SORTAL_URL and SORTAL_API_KEY. Threads may share one."""
+class Connection(Generic[Http, Transport]):
+    _http: Http
+    _http_type: type[Http]
 
     def __init__(
         self,
@@ -105,10 +109,28 @@ class Client(Operations):
         *,
         timeout: float | None = TIMEOUT_SECONDS,
         retries: int = RETRIES,
-        transport: httpx.BaseTransport | None = None,
+        transport: Transport | None = None,
     ) -> None:
-        self._http = httpx.Client(transport=transport, **_connection(url, api_key, timeout))
-        self._retries = retries
+        address = find_url(url)
+        key = (api_key or os.environ.get("SORTAL_API_KEY", "")).strip()
+        if not key.isprintable():  # httpx's own error would quote the key
+            raise InvalidArgument("The API key holds a control character. Copy it again.")
+        to_connect = min(timeout or CONNECT_SECONDS, CONNECT_SECONDS)
+        options: dict[str, Any] = {
+            "base_url": address,
+            "headers": {"Authorization": f"Bearer {key}".encode()} if key else {},
+            "timeout": httpx.Timeout(timeout, connect=to_connect),
+            "transport": transport,
+            # A proxy cannot reach this machine, and would see the key.
+            "trust_env": not is_this_machine(address),
+        }
+        self._http, self._retries = self._http_type(**options), retries
+
+
+class Client(Operations, Connection[httpx.Client, httpx.BaseTransport]):
+    """`url` and `api_key` default to SORTAL_URL and SORTAL_API_KEY. Threads may share one."""
+
+    _http_type = httpx.Client
 
     def close(self) -> None:
         self._http.close()
@@ -143,20 +165,10 @@ class Client(Operations):
                 time.sleep(exchange.pause_after(failure))
 
 
-class AsyncClient(Operations):
+class AsyncClient(Operations, Connection[httpx.AsyncClient, httpx.AsyncBaseTransport]):
     """Like Client, with every method awaited."""
 
-    def __init__(
-        self,
-        url: str | None = None,
-        api_key: str | None = None,
-        *,
-        timeout: float | None = TIMEOUT_SECONDS,
-        retries: int = RETRIES,
-        transport: httpx.AsyncBaseTransport | None = None,
-    ) -> None:
-        self._http = httpx.AsyncClient(transport=transport, **_connection(url, api_key, timeout))
-        self._retries = retries
+    _http_type = httpx.AsyncClient
 
     async def aclose(self) -> None:
         await self._http.aclose()
@@ -199,16 +211,3 @@ def _resume(plan: Steps[Any], outcome: Any) -> Any:
         return plan.throw(outcome) if isinstance(outcome, SortalError) else plan.send(outcome)
     except StopIteration as end:
         return end.value
-
-
-def _connection(url: str | None, api_key: str | None, timeout: float | None) -> dict[str, Any]:
-    address = find_url(url)
-    key = (api_key or os.environ.get("SORTAL_API_KEY", "")).strip()
-    if not key.isprintable():  # httpx's own error would quote the key
-        raise InvalidArgument("The API key holds a control character. Copy it again.")
-    return {
-        "base_url": address,
-        "headers": {"Authorization": f"Bearer {key}".encode()} if key else {},
-        "timeout": httpx.Timeout(timeout, connect=min(timeout or CONNECT_SECONDS, CONNECT_SECONDS)),
-        "trust_env": not is_this_machine(address),  # a proxy cannot reach it, and would see the key
-    }

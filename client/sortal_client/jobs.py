@@ -10,7 +10,7 @@ from sortal_client.corpora import Reading
 from sortal_client.errors import JobFailed, StillRunning
 from sortal_client.files import File, Location, download, send_file
 from sortal_client.replies import Job, Json, Page
-from sortal_client.steps import Steps, delete, get, given, pages, path, send
+from sortal_client.steps import Steps, delete, get, given, pages, path, reference, send
 
 LONG_POLL_SECONDS = 30
 PROGRESS_POLL_SECONDS = 0.25
@@ -28,12 +28,21 @@ class TrainingSettings(TypedDict, total=False):
     class_weight: Literal["balanced"] | Mapping[str, float]
 
 
-class ScoringOptions(Reading, total=False):
+class ScoringOptions(TypedDict, total=False):
     version: int | str
     columns: list[str]
     probabilities: bool
     min_confidence: float
     group_column: str
+
+
+class FileScoring(Reading, ScoringOptions):
+    pass
+
+
+class CorpusScoring(ScoringOptions, total=False):
+    corpus_version: int
+    rows: Literal["unlabelled", "all"]
 
 
 def train(
@@ -67,10 +76,19 @@ def retrain(
 
 
 def score(
-    model: str, file: File, *, wait: bool = True, **options: Unpack[ScoringOptions]
+    model: str, file: File, *, wait: bool = True, **options: Unpack[FileScoring]
 ) -> Steps[Job]:
     """Score a file on the server. `download_scores` fetches the rows."""
     return _started(send_file("POST", path("models", model, "score"), file, options), wait)
+
+
+def score_corpus(
+    model: str, corpus: str, *, wait: bool = True, **options: Unpack[CorpusScoring]
+) -> Steps[Job]:
+    """Score a corpus's unlabelled rows, or with `rows="all"` every one."""
+    body = given(corpus=corpus, **options)
+    body |= given(version=reference(options.get("version")))
+    return _started(send("POST", path("models", model, "score"), json=body), wait)
 
 
 def download_scores(

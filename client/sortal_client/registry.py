@@ -47,17 +47,19 @@ def compare(
     return send("POST", path("models", model, "compare"), json=body, slow=True)
 
 
-def promote(model: str, version: int | str | None, *, alias: str = PRODUCTION) -> Steps[Move]:
-    """Point an alias at a version, such as a training job's."""
+def promote(
+    model: str, version: int | str | None, *, alias: str = PRODUCTION, force: bool = False
+) -> Steps[Move]:
+    """Point an alias at a version. One that needs new inputs or drops a class takes `force`."""
     where = path("models", model, "aliases", alias)
-    body = {"version": version and (yield from _number(model, version))}
+    body = {"version": version and (yield from _number(model, version)), "force": force}
     move: Move = yield from send("PUT", where, json=body)
     return move
 
 
-def roll_back(model: str, *, alias: str = PRODUCTION) -> Steps[Move]:
-    """Undo an alias's last promotion."""
-    return send("POST", path("models", model, "aliases", alias, "rollback"))
+def roll_back(model: str, *, alias: str = PRODUCTION, force: bool = False) -> Steps[Move]:
+    """Undo an alias's last promotion. `force` is as in `promote`."""
+    return send("POST", path("models", model, "aliases", alias, "rollback"), json={"force": force})
 
 
 def history(model: str, *, alias: str = PRODUCTION, limit: int | None = None) -> Steps[Page[Move]]:

@@ -1,13 +1,14 @@
 import csv
 import io
 import json
+import re
 from pathlib import Path
 
 import polars as pl
 import pytest
 
 from tests import made_up
-from tests.calls import TICKETS, unique
+from tests.calls import TICKETS, eventually, unique
 from tests.client.sqlite import ON_SQLITE
 from tests.encoders import DEFAULT, default_folder
 
@@ -93,6 +94,74 @@ def test_a_table_is_scored_from_a_file_or_as_json_rows(sortal):
     assert pl.read_parquet("scores.parquet")["p_stay"].to_list() == expected
     assert "overwrite" in sortal("score", name, "new.csv", "-o", "./new.csv", status=2).stderr
     assert "--file" in sortal("predict", name, "new.csv", status=2).stderr
+
+
+def test_a_corpus_is_scored_with_class_shares_by_group(sortal, model):
+    name = unique()
+    rows = [
+        row | {"wave": "ab"[n % 2] if n < 148 else None} | ({"label": None} if n >= 90 else {})
+        for n, row in enumerate(made_up.tickets(150))
+    ]
+    sortal("train", "-", "-m", name, *BAYES, stdin=pl.DataFrame(rows).write_csv())
+    score = ("score", name, "--corpus", name)
+    report = sortal(*score, "--group-column", "wave", "-o", "coded.csv").stdout
+    assert pl.read_csv("coded.csv")["row"].to_list() == list(range(91, 151))
+    job = reply(sortal("jobs", "list", "--model", name, "--json"))["items"][0]
+    group = next(each for each in job["result"]["groups"] if each["group"] == "b")
+    label, of = next(iter(group["shares"].items()))
+    share, low, high = (f"{figure:.1%}" for figure in (of["share"], *of["interval"]))
+    line = report.partition("wave = b:\n")[2].splitlines()[1]
+    assert line.split() == [label, str(group["predicted"][label]), share, low, "to", high]
+    assert "wave = (missing):" in report
+    assert line in sortal("jobs", "show", job["id"]).stdout
+    assert len(sortal(*score, "--all-rows", "--json").stdout.splitlines()) == 150
+
+    for wrong in (["coded.csv"], ["--sheet", "one"], ["--group-column", "wave"]):
+        sortal(*score, *wrong, status=2)
+    sortal("score", name, status=2)
+    assert "Add --all-rows" in sortal("score", model, "--corpus", model, status=1).stderr
+
+    sortal("train", "--corpus", name, *BAYES, "--set", "validation.method=none")
+    plain = sortal(*score, "--version", 2, "-o", "coded.csv").stdout
+    assert plain.splitlines()[3].split() == ["class", "predicted"]
+    assert "none for version 2" in sortal("promote", name, 2).stdout
+
+
+def test_a_worse_version_is_shown_beside_production(sortal, model):
+    shuffled = pl.read_csv(TICKETS).with_columns(pl.col("label").shuffle(seed=0))
+    trained = sortal("train", "-", "-m", model, *BAYES, stdin=shuffled.write_csv()).stdout
+    versions = reply(sortal("models", "show", model, "--json"))["versions"]
+    good, bad = (each["scores"]["accuracy"] for each in versions)
+    both = f"{bad:.1%} for version 2, {good:.1%} for version 1"
+    assert both in trained
+    assert both in sortal("promote", model, 2).stdout
+    compare = ("models", "compare", model, 1, 2)
+    low, high = reply(sortal(*compare, "--json"))["difference"]["log_loss"]["interval"]
+    assert f"{low:+.3f} to {high:+.3f}" in sortal(*compare).stdout
+
+
+def test_a_move_that_drops_a_class_takes_force(sortal, model):
+    assert f"`sortal promote {model} VERSION" in sortal("rollback", model, status=1).stderr
+    more = TICKETS.read_text() + "".join(f"I will sue you {n},legal\n" for n in range(10))
+    sortal("train", "-", "-m", model, *BAYES, "--promote", stdin=more)
+    assert "add --force" in sortal("rollback", model, status=1).stderr
+    assert "now version 1" in sortal("rollback", model, "--force").stdout
+    sortal("promote", model, 2)
+    sortal("promote", model, 1, status=1)
+    assert "now version 1" in sortal("promote", model, 1, "--force").stdout
+
+
+def test_the_monitor_says_how_a_column_has_drifted(sortal):
+    name, rows = unique(), pl.DataFrame(made_up.customers(200))
+    sortal("train", "-", "-m", name, *BAYES, stdin=rows.write_csv())
+    changed = rows.with_columns(spend=None, plan=pl.lit("trial")).write_ndjson()
+    sortal("predict", name, "--min-confidence", 1, stdin=changed)
+    eventually(lambda: "over 200 predictions" in sortal("monitor", name).stdout)
+    report = sortal("monitor", name).stdout
+    assert "100.0% had a warning" in report
+    assert "100.0% got no label" in report
+    assert re.search(r"^spend +\(?missing\)? +0\.0% +100\.0%$", report, re.MULTILINE), report
+    assert "noise" not in report
 
 
 def test_corpora_are_uploaded_changed_and_deleted(sortal):

@@ -107,6 +107,14 @@ def test_feedback_is_counted_and_moves_to_the_corpus(client, tickets):
     assert client.retrain(tickets)["corpus_version"] == 2
 
 
+def test_a_corpus_is_scored_by_a_version_given_as_text(client, tickets):
+    name = unique()
+    client.upload(name, TICKETS.read_bytes() + b"Where is my parcel?,\n")
+    job = client.score_corpus(tickets, name, version="1")
+    assert job["result"]["rows"] == job["result"]["predicted"]["delivery"] == 1
+    assert client.score_corpus(tickets, name, rows="all")["result"]["rows"] == 101
+
+
 def test_a_failed_download_leaves_the_old_file(client, tickets, tmp_path):
     target = tmp_path / "scores.parquet"
     client.download_scores(client.score(tickets, TICKETS), target)

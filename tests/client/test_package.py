@@ -70,7 +70,7 @@ def test_its_types_have_only_fields_that_the_api_has(server):
         return set(body["schema"]["properties"]) - {"file", "name"}
 
     assert set(get_type_hints(corpora.UploadOptions)) == form("/v1/corpora")
-    assert set(get_type_hints(jobs.ScoringOptions)) <= form("/v1/models/{model}/score")
+    assert set(get_type_hints(jobs.FileScoring)) <= form("/v1/models/{model}/score")
     settings = {"corpus", "model", *get_type_hints(jobs.TrainingSettings)}
     assert settings == fields["TrainingRequest"]
 
