@@ -7,8 +7,10 @@ import subprocess
 import sys
 from pathlib import Path
 
+import polars as pl
 import pytest
 
+from tests import made_up
 from tests.calls import TICKETS, eventually
 from tests.server import Server
 
@@ -79,6 +81,28 @@ def test_the_readme(clone):
 def test_the_tutorial(clone):
     assert '"label":"delivery"' in follow(clone, "docs/tutorial.md")
     assert len((clone.folder / "scored.csv").read_text().splitlines()) == 101
+
+
+def test_the_how_to_guides(clone):
+    tickets = pl.read_csv(TICKETS).rename({"label": "queue"})
+    posts = pl.DataFrame(made_up.tickets(150)).with_row_index("id")
+    files = {
+        "resolved": tickets.gather_every(2),
+        "last-week": tickets.gather_every(2, offset=1),
+        "relabelled": tickets.gather_every(2).with_columns(pl.col("queue").shuffle(seed=0)),
+        "posts": posts.select(
+            "id", "text", month=pl.lit("jan"), code=pl.when(pl.col("id") < 60).then("label")
+        ),
+        "customers": pl.DataFrame(made_up.customers(100)).drop("noise"),
+    }
+    for name, rows in files.items():
+        rows.write_csv(clone.folder / f"{name}.csv")
+    (clone.folder / "deploy").symlink_to(ROOT / "deploy")
+    assert "version 1 is clearly more accurate" in follow(clone, "docs/how-to.md")
+    assert pl.read_csv(clone.folder / "coded.csv")["id"].to_list() == list(range(60, 150))
+    scraping = (clone.folder / "prometheus.yml").read_text()
+    assert "credentials_file: metrics-key" in scraping
+    assert '["127.0.0.1:8000"]' in scraping
 
 
 def test_the_command_lines_page(clone):
