@@ -3,9 +3,22 @@
 import csv
 import re
 
+import psutil
 from playwright.sync_api import expect
 
-from tests.calls import QUICK, TICKETS, metrics, new_key, ok, submit, train, unique, upload
+from tests.calls import (
+    QUICK,
+    TICKETS,
+    eventually,
+    metrics,
+    new_key,
+    ok,
+    predict,
+    submit,
+    train,
+    unique,
+    upload,
+)
 from tests.encoders import default_folder
 
 FRUIT = "weight,shop,label\n" + "".join(
@@ -66,7 +79,9 @@ def test_from_upload_to_prediction_to_rollback(admin, site):
     admin.follow(name)
     admin.press("Compare")
     admin.sees("On 100 rows, version 2 differs from version 1")
-    admin.confirm("Promote")
+    admin.press("Promote")
+    admin.sees(re.compile(r"Version 2 \([\d.]+% accurate\) takes over from version 1 \([\d.]+%"))
+    admin.agree("Promote")
     admin.sees("Promoted version 2 over 1")
     assert production(site.api, name) == 2
     admin.confirm("Roll back")
@@ -119,7 +134,10 @@ def test_a_wrong_label_is_found_and_fixed(admin, site):
 def test_a_waiting_job_is_cancelled(admin, site):
     corpus = upload(site.api, TICKETS)
     (runner,) = site.processes("app.jobs.runner")
-    runner.suspend()
+    with site.session() as session:
+        session.connection()  # takes the write lock, so that the runner cannot stop with it
+        runner.suspend()
+        eventually(lambda: runner.status() == psutil.STATUS_STOPPED)
     try:
         admin.open(f"jobs/{ok(submit(site.api, corpus), 202)['id']}")
         expect(admin.page.get_by_role("progressbar")).to_be_visible()
@@ -133,7 +151,9 @@ def test_a_promotion_that_may_break_callers_must_be_forced(admin, site):
     model = train(site.api, upload(site.api, TICKETS), **QUICK)["model"]
     train(site.api, upload(site.api, FRUIT), model=model, **QUICK)
     admin.open(f"models/{model}")
-    admin.confirm("Promote")
+    admin.press("Promote")
+    admin.sees("Version 2 (not validated) takes over from version 1 (not validated)")
+    admin.agree("Promote")
     admin.sees("may break callers")
     admin.was_refused(409)
     assert production(site.api, model) == 1
@@ -153,6 +173,31 @@ def test_a_file_is_scored_and_downloaded(admin, site):
     _, light, heavy = csv.reader(download.value.path().read_text().splitlines())
     assert "apple" in light
     assert "melon" in heavy
+
+
+def test_a_corpus_is_scored_with_class_shares_by_group(admin, site):
+    job = train(site.api, upload(site.api, FRUIT + "101,7,\n102,7,\n175,8,\n"), algorithm="tree")
+    admin.open(f"models/{job['model']}/score")
+    admin.field("Rows from").select_option(job["corpus"])
+    admin.settle()
+    admin.field("Group by").fill("shop")
+    admin.press("Score the corpus")
+    admin.sees("Version 1 scored 3 rows")
+    apples = admin.page.get_by_role("row", name="apple")
+    expect(apples).to_contain_text("66.7%")
+    admin.field("Group").select_option(label="shop = 7")
+    expect(apples.get_by_role("cell").nth(2)).to_have_text("100.0%")
+
+
+def test_the_traffic_page_keeps_itself_current(admin, site):
+    job = train(site.api, upload(site.api, FRUIT), algorithm="tree")
+    admin.page.clock.install()
+    admin.open(f"models/{job['model']}/traffic")
+    admin.sees("No predictions in this period")
+    predict(site.api, job, [{"weight": 101, "shop": 1}])
+    eventually(lambda: ok(site.api.get(f"/v1/models/{job['model']}/traffic"))["predictions"])
+    admin.page.clock.fast_forward(10_000)
+    admin.sees("Answers by class")
 
 
 def test_feedback_and_new_rows_are_learned_from_and_then_all_is_deleted(admin, site):

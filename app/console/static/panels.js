@@ -2,6 +2,8 @@
 
 import { fill, h } from "./dom.js";
 
+const LIVE_MILLISECONDS = 10_000;
+
 export function heading(title, { above = [], about, actions, badges } = {}) {
   document.title = `${title} · Sortal`;
   const trail = above.map(([name, href]) => h("a", { href }, name));
@@ -101,6 +103,21 @@ export function repeat(element, milliseconds, update) {
     if (element.isConnected && (await update()) !== false) repeat(element, milliseconds, update);
   }, milliseconds);
   return element;
+}
+
+/** A view that keeps itself current, except while somebody is working in it. */
+export function live(view) {
+  const place = later(view);
+  const isInUse = () =>
+    place.matches(":focus-within") ||
+    [...place.querySelectorAll(".scroll")].some((part) => part.scrollTop || part.scrollLeft);
+  return repeat(place, LIVE_MILLISECONDS, async () => {
+    if (document.hidden || isInUse()) return;
+    await view().then(
+      (content) => fill(place, content),
+      () => place.show(view), // which says what went wrong
+    );
+  });
 }
 
 export function dialog(title, ...content) {

@@ -21,7 +21,7 @@ export function curves(version, metrics) {
       card(
         "Tuning",
         "Each setting's held-out score, with one standard error.",
-        chooser("Method", options, (index) => tuningCurve(tunings[index].tuning)),
+        chooser("Algorithm", options, (index) => tuningCurve(tunings[index].tuning)),
       ),
     metrics.oob_curve && outOfBag(metrics.oob_curve),
     metrics.reliability && [

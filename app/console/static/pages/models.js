@@ -30,7 +30,7 @@ export function models() {
     );
   const nothing = empty(
     "No models yet",
-    "Upload a file of labelled examples, check how it was read, and train. Sortal picks the method and tells you how good it is.",
+    "Upload a file of labelled examples, check how it was read, and train. Sortal picks the algorithm and tells you how good it is.",
     link(to`corpora`, "See the corpora"),
   );
   return [
@@ -70,7 +70,7 @@ export async function model(name, tab, version) {
   const pages = {
     "": ["Versions", versions],
     try: ["Try it", playground],
-    score: ["Score a file", scoring],
+    score: ["Score rows", scoring],
     traffic: ["Traffic", traffic],
   };
   return [

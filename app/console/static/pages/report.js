@@ -179,10 +179,10 @@ function perClass(byClass) {
 
 const leaderboard = (rows) =>
   card(
-    "Methods tried",
+    "Algorithms tried",
     "Each on the same rows, at its best setting.",
     table(rows, [
-      ["Method", ({ name }) => algorithm(name)],
+      ["Algorithm", ({ name }) => algorithm(name)],
       ...SCORES,
       ["Weight in the model", ({ weight }) => score(weight), "number"],
     ]),

@@ -1,26 +1,65 @@
-// Scoring a file, and what came of it.
+// Scoring a file or a corpus, and what came of it.
 
-import { address, path, send } from "../api.js";
-import { bars } from "../charts/bars.js";
-import { palette } from "../charts/colours.js";
-import { dropZone, field, form, select, submit } from "../controls.js";
+import { address, corpusNames, path, send } from "../api.js";
+import { chooser, dropZone, field, form, select, submit } from "../controls.js";
 import { h } from "../dom.js";
 import { count, percent, plural } from "../format.js";
 import { go, to } from "../navigation.js";
 import { card, empty } from "../panels.js";
 import { can } from "../session.js";
+import { className, table } from "../tables.js";
 import { filled, readingOptions } from "./reading.js";
 import { versionOptions } from "./versions.js";
 
 const FORMATS = { csv: "CSV", jsonl: "JSON Lines", parquet: "Parquet" };
+const CORPUS_ROWS = [
+  ["unlabelled", "The unlabelled ones"],
+  ["all", "All"],
+];
 
-export function scoring(model) {
+export async function scoring(model) {
   if (!can("write"))
-    return empty("This key cannot score files", "Sign in with a key that has the scope write.");
-  const start = async (values) => {
-    const job = await send("POST", path`models/${model.name}/score`, filled(values));
-    go(to`jobs/${job.id}`);
-  };
+    return empty("This key cannot score rows", "Sign in with a key that has the scope write.");
+  const corpora = (await corpusNames()).map((name) => [name, `The corpus ${name}`]);
+  const view = (corpus) => (corpus ? corpusForm(model, corpus) : fileForm(model));
+  return card(null, null, chooser("Rows from", [["", "A file"], ...corpora], view, ""));
+}
+
+async function start({ name }, body) {
+  const job = await send("POST", path`models/${name}/score`, body);
+  go(to`jobs/${job.id}`);
+}
+
+const fileForm = (model) =>
+  form(
+    (values) => start(model, filled(values)),
+    dropZone(
+      "With the columns that the model was trained on. Each row comes back with its answer.",
+    ),
+    h("div.fields", settings(model)),
+    readingOptions(),
+    submit("Score the file"),
+  );
+
+const corpusForm = (model, corpus) =>
+  form(
+    (values) =>
+      start(model, {
+        corpus,
+        rows: values.get("rows"),
+        version: Number(values.get("version")),
+        min_confidence: Number(values.get("min_confidence")) || undefined,
+        group_column: values.get("group_column") || undefined,
+      }),
+    h(
+      "div.fields",
+      field("Rows", select(CORPUS_ROWS, "unlabelled", { name: "rows" })),
+      settings(model),
+    ),
+    submit("Score the corpus"),
+  );
+
+function settings(model) {
   const least = h("input", {
     name: "min_confidence",
     type: "number",
@@ -29,36 +68,24 @@ export function scoring(model) {
     step: "any",
     placeholder: "None",
   });
-  return card(
-    null,
-    null,
-    form(
-      start,
-      dropZone(
-        "With the columns that the model was trained on. Each row comes back with its answer.",
-      ),
-      h(
-        "div.fields",
-        field(
-          "Version",
-          select(versionOptions(model), model.aliases.production, { name: "version" }),
-        ),
-        field("Least confidence", least, "From 0 to 1. Rows below it get no label."),
-      ),
-      readingOptions(),
-      submit("Score the file"),
+  return [
+    field("Version", select(versionOptions(model), model.aliases.production, { name: "version" })),
+    field("Least confidence", least, "From 0 to 1. Rows below it get no label."),
+    field(
+      "Group by",
+      h("input", { name: "group_column", placeholder: "None" }),
+      "A column. Each of its values gets class shares too.",
     ),
-  );
+  ];
 }
 
-export function scores({ id, version, result: { rows, failed, abstained, predicted, shares } }) {
-  const colourOf = palette(Object.keys(predicted));
-  const bar = ([name, value]) => {
-    const corrected =
-      shares &&
-      ` · ${percent(shares[name].share)} (${shares[name].interval.map(percent).join(" to ")})`;
-    return { name, value, text: [count(value), corrected], colour: colourOf(name) };
-  };
+export function scores({ id, version, spec, result }) {
+  const { rows, failed, abstained, shares, groups } = result;
+  const parts = [result, ...(groups ?? [])];
+  const options = parts.map((part, index) => [
+    index,
+    index ? `${spec.group_column} = ${part.group || "(missing)"}` : "All rows",
+  ]);
   const download = ([format, title], index) =>
     h(
       index ? "a.button" : "a.button.primary",
@@ -76,19 +103,27 @@ export function scores({ id, version, result: { rows, failed, abstained, predict
       ),
       h("div.row", Object.entries(FORMATS).map(download)),
     ),
-    h(
-      "div",
-      h("h3", "Rows by predicted class"),
-      shares &&
-        h(
-          "p.quiet",
-          "With each class's share, corrected for the model's errors, and its 95% interval.",
-        ),
-    ),
-    bars(
-      Object.entries(predicted)
-        .sort(([, a], [, b]) => b - a)
-        .map(bar),
-    ),
+    shares &&
+      h(
+        "p.quiet",
+        "A count of predictions is biased by the model's errors. The corrected share allows for them.",
+      ),
+    chooser("Group", options, (index) => sharesTable(parts[index])),
   ];
 }
+
+const sharesTable = ({ predicted, shares }) =>
+  table(
+    Object.keys(predicted).sort((a, b) => predicted[b] - predicted[a]),
+    [
+      ["Class", className, "name"],
+      ["Predicted", (name) => count(predicted[name]), "number"],
+      shares && ["Corrected share", (name) => percent(shares[name].share), "number"],
+      shares && [
+        "95% interval",
+        (name) => shares[name].interval.map(percent).join(" to "),
+        "number",
+      ],
+    ],
+    "tall",
+  );

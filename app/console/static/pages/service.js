@@ -1,17 +1,23 @@
 // The whole service at a glance.
 
 import { get } from "../api.js";
-import { button } from "../controls.js";
 import { h } from "../dom.js";
 import { brief, bytes, count, percent, plural } from "../format.js";
-import { refresh, to } from "../navigation.js";
-import { card, figures, heading, link, notes } from "../panels.js";
+import { to } from "../navigation.js";
+import { card, figures, heading, link, live, notes } from "../panels.js";
 import { table } from "../tables.js";
 import { driftBadge } from "./traffic.js";
 
 const time = (seconds) => (seconds < 1 ? `${brief(seconds * 1000)} ms` : `${brief(seconds)} s`);
 
-export async function service() {
+export const service = () => [
+  heading("Service", {
+    about: "Models and jobs across every replica, and requests to this server since it started.",
+  }),
+  live(summary),
+];
+
+async function summary() {
   const { jobs, aliases, server } = await get("summary");
   // Probes would swamp these figures, and /readyz fails by design during a start.
   const routes = server.routes.filter(({ route }) => route.startsWith("/v"));
@@ -39,10 +45,6 @@ export async function service() {
     "tall",
   );
   return [
-    heading("Service", {
-      about: "Models and jobs across every replica, and requests to this server since it started.",
-      actions: button("Refresh", refresh),
-    }),
     notes(
       jobs.runners
         ? []

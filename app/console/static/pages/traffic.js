@@ -7,7 +7,7 @@ import { button, chooser } from "../controls.js";
 import { h } from "../dom.js";
 import { count, percent, plural, score, sentence } from "../format.js";
 import { refresh } from "../navigation.js";
-import { announce, badge, card, columns, dialog, empty, figures, later } from "../panels.js";
+import { announce, badge, card, columns, dialog, empty, figures, live } from "../panels.js";
 import { can } from "../session.js";
 import { cell, table } from "../tables.js";
 
@@ -29,16 +29,16 @@ export const driftBadge = (status) => badge(...DRIFT[status]);
 
 export function traffic({ name }) {
   const view = (window) => [
-    later(() => volume(name, window)),
+    live(() => volume(name, window)),
     card(
       "Drift",
       "How far production's recent inputs and answers are from those that validation saw.",
-      later(() => drift(name, window)),
+      live(() => drift(name, window)),
     ),
     card(
       "Live accuracy",
       "On the true labels that callers have sent as feedback.",
-      later(() => liveAccuracy(name, window)),
+      live(() => liveAccuracy(name, window)),
     ),
   ];
   return chooser("The last", PERIODS, view, "24h");

@@ -7,9 +7,9 @@ import { card, heading, notes } from "../panels.js";
 import { giveaway } from "./profile.js";
 import { usable } from "./reading.js";
 
-// What each method is good for, and the settings that the form offers.
-const METHODS = {
-  auto: ["Tries several methods, and keeps the best or a blend of them.", []],
+// What each algorithm is good for, and the settings that the form offers.
+const OFFERS = {
+  auto: ["Tries several algorithms, and keeps the best or a blend of them.", []],
   logistic: ["Strong on text, with a weight for every word.", ["lambda", "alpha"]],
   naive_bayes: ["The quickest, and good with few examples.", ["smoothing", "distribution"]],
   tree: ["Rules that a person can read and follow.", ["cp", "max_depth", "min_leaf"]],
@@ -34,11 +34,11 @@ export async function train(name, model = name) {
   const offerSettings = ({ target }) =>
     fill(
       settings,
-      METHODS[target.value][1].map((key) =>
+      OFFERS[target.value][1].map((key) =>
         field(key, h("input", { name: key, placeholder: "Automatic" })),
       ),
     );
-  const method = ([value, [about]]) =>
+  const choice = ([value, [about]]) =>
     h(
       "label.choice",
       h("input", { type: "radio", name: "algorithm", value, checked: value === "auto" }),
@@ -60,8 +60,8 @@ export async function train(name, model = name) {
     ),
     h(
       "fieldset",
-      h("legend", "Method"),
-      h("div.choices", { onchange: offerSettings }, Object.entries(METHODS).map(method)),
+      h("legend", "Algorithm"),
+      h("div.choices", { onchange: offerSettings }, Object.entries(OFFERS).map(choice)),
     ),
     offered && offered.encoders.length > 0 && embeddings(offered),
     names.length > 1 &&
@@ -137,7 +137,7 @@ function specOf(values, names) {
     model: values.get("model"),
     algorithm,
     columns: names.length > 1 && columns.length < names.length ? columns : undefined,
-    params: Object.fromEntries(METHODS[algorithm][1].map((key) => [key, given(key, valueOrGrid)])),
+    params: Object.fromEntries(OFFERS[algorithm][1].map((key) => [key, given(key, valueOrGrid)])),
     text: given("embeddings", () => ({ embeddings: values.get("encoder") ?? true })),
     validation: {
       method: given("method"),

@@ -48,14 +48,20 @@ function move(text, { question, consequence, call }) {
   return confirmed(text, { question, consequence, options: force, act });
 }
 
-export const promotion = ({ name, aliases }, version) =>
-  can("write") &&
-  version !== aliases.production &&
-  move("Promote", {
+function accuracy({ versions }, number) {
+  const { scores } = versions.find(({ version }) => version === number);
+  return scores.accuracy == null ? "not validated" : `${percent(scores.accuracy)} accurate`;
+}
+
+export function promotion(model, version) {
+  const current = model.aliases.production;
+  if (!can("write") || version === current) return null;
+  return move("Promote", {
     question: `Put version ${version} in production?`,
-    consequence: `It takes over from version ${aliases.production} at once. You can roll back.`,
-    call: (body) => send("PUT", production(name), { version, ...body }),
+    consequence: `Version ${version} (${accuracy(model, version)}) takes over from version ${current} (${accuracy(model, current)}) at once. You can roll back.`,
+    call: (body) => send("PUT", production(model.name), { version, ...body }),
   });
+}
 
 export function versions(model) {
   const list = table(model.versions.toReversed(), [
@@ -69,7 +75,7 @@ export function versions(model) {
         ),
       "name",
     ],
-    ["Method", (row) => algorithm(row.algorithm)],
+    ["Algorithm", (row) => algorithm(row.algorithm)],
     ...SCORES,
     ["Trained", ({ created_at }) => moment(created_at), "number"],
     can("write") && ["", ({ version }) => promotion(model, version), "number"],
