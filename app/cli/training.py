@@ -84,7 +84,8 @@ def train(
     if wait:
         job = follow(job)
     if promote:
-        connect().promote(model, job["version"])
+        before = connect().promote(model, job["version"])["previous_version"]
+        output.note(*accuracy_beside(connect().model(model), job["version"], before))
     output.answer(job, as_json, _training_report if wait else job_report)
 
 

@@ -143,7 +143,8 @@ def test_a_worse_version_is_shown_beside_production(sortal, model):
 def test_a_move_that_drops_a_class_takes_force(sortal, model):
     assert f"`sortal promote {model} VERSION" in sortal("rollback", model, status=1).stderr
     more = TICKETS.read_text() + "".join(f"I will sue you {n},legal\n" for n in range(10))
-    sortal("train", "-", "-m", model, *BAYES, "--promote", stdin=more)
+    trained = sortal("train", "-", "-m", model, *BAYES, "--promote", stdin=more)
+    assert "% for version 1." in trained.stderr
     assert "add --force" in sortal("rollback", model, status=1).stderr
     assert "now version 1" in sortal("rollback", model, "--force").stdout
     sortal("promote", model, 2)
