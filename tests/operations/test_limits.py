@@ -104,7 +104,13 @@ def test_waiting_callers_hold_no_thread_and_too_many_are_turned_away(tight, job)
         ok(tight.api.get("/v1/jobs"))  # more than there are threads or connections
         predict(tight.api, job, ["a"])
         leaving = [Wire(tight).send("GET", path) for _ in range(25)]
-        eventually(lambda: tight.api.get("/v1/jobs").headers.get("retry-after"))
+
+        def is_full():
+            # A look may hold the last place while the others arrive, so one more follows it.
+            leaving.append(Wire(tight).send("GET", path))
+            return tight.api.get("/v1/jobs").headers.get("retry-after")
+
+        eventually(is_full, seconds=30)
         ok(tight.api.get("/healthz"))
         for wire in leaving:
             wire.connection.close()
