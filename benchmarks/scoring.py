@@ -8,6 +8,7 @@ Every class's posterior is kept, and the result is downloaded in each format.
 import tempfile
 import time
 from contextlib import contextmanager
+from itertools import product
 
 import psutil
 
@@ -42,15 +43,14 @@ def main():
     parser = arguments(__doc__, ("banking77",))
     parser.add_argument("--rows", type=int, nargs="+", default=(250_000, 1_000_000))
     asked, rows = parser.parse_args(), []
-    with sortal() as service:
-        for name in asked.sets:
+    for name, size in product(asked.sets, asked.rows):
+        # A server keeps memory that it has used, so each size gets a new one.
+        with sortal() as service, tempfile.TemporaryFile() as file:
             job, _ = service.timed(service.corpus(name), algorithm="naive_bayes")
-            for size in asked.rows:
-                rows.append({"corpus": name, "rows": size})
-                with tempfile.TemporaryFile() as file:
-                    sample = rows_of(name, "test").sample(size, with_replacement=True, seed=0)
-                    sample.with_row_index("id").write_csv(file)
-                    measure(service, job["model"], file, rows[-1])
+            rows.append({"corpus": name, "rows": size})
+            sample = rows_of(name, "test").sample(size, with_replacement=True, seed=0)
+            sample.with_row_index("id").write_csv(file)
+            measure(service, job["model"], file, rows[-1])
     show("Seconds, and the peak memory of the process at work", rows)
 
 

@@ -4,23 +4,41 @@ import pickle
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
-from typing import Any, Self
-
-import cloudpickle
+from contextlib import contextmanager
+from typing import Any
 
 from models.errors import LearningError
-from models.parallel import Calls, Result, run_remotely
+from models.parallel import Calls, Result, run_remotely, sent_to
 
 CONNECT_SECONDS = 20
 CALLS_AHEAD_PER_THREAD = 3
 
 
+@contextmanager
+def on_cluster(scheduler: str | None) -> Iterator[None]:
+    """Send this thread's tasks to the Dask scheduler at this address, if there is one."""
+    cluster = Cluster(scheduler) if scheduler else None
+    try:
+        with sent_to(cluster):
+            yield
+    finally:
+        if cluster:
+            cluster.close()
+
+
 class Cluster:
+    """It connects for its first task, so a job that has none does not need it."""
+
     def __init__(self, scheduler: str) -> None:
+        self._scheduler = scheduler
+        self._client: Any = None
+
+    def _connect(self) -> None:
+        scheduler = self._scheduler
         try:
             from distributed import Client
 
-            self._client: Any = Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
+            self._client = Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
             self._client.wait_for_workers(1, timeout=CONNECT_SECONDS)
         except ImportError as error:
             raise LearningError(
@@ -28,21 +46,19 @@ class Cluster:
                 "SORTAL_DASK_SCHEDULER is set, but Dask is missing. Install Sortal's extra `dask`.",
             ) from error
         except (OSError, ValueError) as error:
-            self.__exit__()
             raise LearningError(
                 "cluster_unavailable",
                 f"No Dask scheduler with a worker answers at {scheduler}. Start them, or unset "
                 "SORTAL_DASK_SCHEDULER.",
             ) from error
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        if hasattr(self, "_client"):
+    def close(self) -> None:
+        if self._client:
             self._client.close()
 
     def run_each(self, task: Callable[..., Result], calls: Calls) -> Iterator[Result]:
+        if not self._client:
+            self._connect()
         from distributed import KilledWorker
         from distributed.client import ClosedClientError
         from distributed.comm.core import CommClosedError
@@ -72,4 +88,6 @@ class Cluster:
 
     def _send(self, value: object) -> Any:
         """As a task: the scheduler can repeat that, but scattered data dies with its worker."""
+        import cloudpickle
+
         return self._client.submit(pickle.loads, cloudpickle.dumps(value), pure=False)

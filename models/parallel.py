@@ -40,18 +40,13 @@ def run_each(task: Callable[..., Result], calls: Calls) -> Iterator[Result]:
 
 
 @contextmanager
-def on_cluster(scheduler: str | None) -> Iterator[None]:
-    """Send this thread's tasks to the Dask scheduler at this address, if there is one."""
-    if scheduler is None:
+def sent_to(cluster: Any) -> Iterator[None]:
+    """Have this thread's tasks run by something else that has a `run_each`."""
+    _thread.cluster = cluster
+    try:
         yield
-        return
-    from models.cluster import Cluster
-
-    with Cluster(scheduler) as _thread.cluster:
-        try:
-            yield
-        finally:
-            _thread.cluster = None
+    finally:
+        _thread.cluster = None
 
 
 def run_remotely(task: Callable[..., Result], *arguments: Any) -> Result:

@@ -98,7 +98,7 @@ def test_the_how_to_guides(clone):
     for name, rows in files.items():
         rows.write_csv(clone.folder / f"{name}.csv")
     (clone.folder / "deploy").symlink_to(ROOT / "deploy")
-    assert "version 1 is clearly more accurate" in follow(clone, "docs/how-to.md")
+    assert "version 1 is clearly better" in follow(clone, "docs/how-to.md")
     assert pl.read_csv(clone.folder / "coded.csv")["id"].to_list() == list(range(60, 150))
     scraping = (clone.folder / "prometheus.yml").read_text()
     assert "credentials_file: metrics-key" in scraping

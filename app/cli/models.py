@@ -172,4 +172,4 @@ def _comparison(comparison: dict[str, Any]) -> Iterator[str]:
         ),
     )
     yield ""
-    yield f"On {rows}, {f'version {better} is' if better else 'neither is'} clearly more accurate."
+    yield f"On {rows}, {f'version {better} is' if better else 'neither is'} clearly better."

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from typer import Argument, Option
@@ -24,11 +24,11 @@ from app.cli.options import (
 )
 from app.cli.remote import connect, follow
 from app.cli.reports import accuracy_beside, corpus_line, job_report, metrics_report
+from models.catalog import Algorithm
 
 if TYPE_CHECKING:
     from sortal_client.replies import Job
 
-Algorithm = Literal["auto", "naive_bayes", "logistic", "tree", "forest", "boosting"]
 
 commands = typer.Typer()
 

@@ -50,9 +50,10 @@ def compare(
     paired = (
         _out_of_fold(first, second) if name is None else _on_corpus(first, second, name, number)
     )
-    *posteriors, labels, _ = paired
+    *posteriors, labels, units = paired
     difference = evaluation.difference(*paired)
-    low, high = difference["accuracy"]["interval"] or (0, 0)
+    reverse = evaluation.difference(posteriors[1], posteriors[0], labels, units)
+    gains = (first.version.number, reverse), (second.version.number, difference)
     return {
         "corpus": name,
         "rows": len(labels),
@@ -61,7 +62,7 @@ def compare(
             for subject, own in zip((first, second), posteriors, strict=True)
         ],
         "difference": difference,
-        "better": second.version.number if low > 0 else first.version.number if high < 0 else None,
+        "better": next((number for number, change in gains if evaluation.is_gain(change)), None),
     }
 
 

@@ -96,7 +96,7 @@ class Comparison(BaseModel):
     rows: int
     versions: list[Compared]
     difference: Difference
-    better: int | None = Field(description="The more accurate version, if that is clear.")
+    better: int | None = Field(description="The better version, if that is clear.")
 
 
 class HeldOutRow(BaseModel):

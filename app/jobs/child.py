@@ -24,7 +24,7 @@ from app.failures import explain
 from app.jobs.tables import Job
 from app.jobs.work import TASKS, Work
 from app.settings import Settings
-from models import parallel
+from models.cluster import on_cluster
 
 REPORT_SECONDS = 0.1
 
@@ -80,7 +80,7 @@ def _run(
     with database.read() as session:
         job = session.scalar(select(Job).filter_by(id=job_id, holder=holder))
     if job is not None:
-        with parallel.on_cluster(settings.dask_scheduler):
+        with on_cluster(settings.dask_scheduler):
             pkgutil.resolve_name(TASKS[job.kind])(Work(job, database, settings, reporter))
 
 

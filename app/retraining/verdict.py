@@ -47,10 +47,7 @@ def judge(production: Subject, challenger: Subject, *, min_rows: int) -> Promoti
     old = evaluation.posteriors_of(production.model, dataset.table.take(in_dataset), own)
     figures = [metrics.headline(posteriors, labels) for posteriors in (old, new)]
     difference = evaluation.difference(old, new, labels, units)
-    accuracy, log_loss = difference["accuracy"], difference["log_loss"]
-    is_better = accuracy["interval"][0] > 0 or (
-        log_loss["interval"][1] < 0 and accuracy["estimate"] >= 0
-    )
+    is_better = evaluation.is_gain(difference)
     summary = (
         f"On {len(labels):,} rows that version {number} never saw, accuracy went from "
         f"{figures[0]['accuracy']:.1%} to {figures[1]['accuracy']:.1%}, and log loss from "

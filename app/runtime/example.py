@@ -13,6 +13,7 @@ from app.settings import Settings
 
 NAME = "example"
 CORPUS = Path(__file__).with_suffix(".csv")
+USUAL_WAITS = 6  # of half a second: a later start is ready by then
 QUESTION = {"inputs": ["I was charged twice for my subscription"]}
 
 
@@ -47,7 +48,13 @@ def _train_if_new(api: httpx.Client) -> bool:
             raise RuntimeError(reply.json()["detail"])
         return reply.json()
 
+    waits = 0
     while api.get("/readyz").is_error:
+        if (waits := waits + 1) == USUAL_WAITS:
+            print(
+                "Compiling the kernels. Only a first start does this; it takes a minute.",
+                flush=True,
+            )
         time.sleep(0.5)
     if api.get(f"/v1/models/{NAME}").is_success:
         return True

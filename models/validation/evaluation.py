@@ -62,6 +62,14 @@ def difference(first: Floats, second: Floats, labels: Integers, units: Integers)
     }
 
 
+def is_gain(change: dict[str, Any]) -> bool:
+    """Of a `difference`: clearly more accurate, or no less so and clearly lower in log loss."""
+    accuracy, log_loss = change["accuracy"], change["log_loss"]
+    if accuracy["interval"] is None:
+        return False
+    return bool(accuracy["interval"][0] > 0 or log_loss["interval"][1] < 0 <= accuracy["estimate"])
+
+
 def suspects(record: Record) -> Integers:
     """The held-out rows whose label the model contradicts, the most strongly first."""
     given = record.posteriors[np.arange(len(record.held_rows)), record.held_labels]

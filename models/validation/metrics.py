@@ -30,6 +30,7 @@ def assess(
         "accuracy": float(right.mean()),
         "misclassification_rate": float(1 - right.mean()),
         "macro_f1": macro_f1(labels, predicted),
+        "kappa": _kappa(counts),
         "log_loss": float(losses.mean()),
         "brier": float(squared.mean()),
         "ece": sum(b["rows"] * abs(b["accuracy"] - b["confidence"]) for b in reliability)
@@ -83,6 +84,13 @@ def macro_f1(labels: Integers, predicted: Integers, counts: Floats | None = None
     hit = labels == predicted
     hits = np.bincount(labels[hit], None if counts is None else counts[hit], len(either))
     return float(np.mean(2 * hits[either > 0] / either[either > 0]))
+
+
+def _kappa(counts: Integers) -> float | None:
+    """Cohen's."""
+    shares = counts / counts.sum()
+    by_chance = shares.sum(axis=0) @ shares.sum(axis=1)
+    return float((shares.trace() - by_chance) / (1 - by_chance)) if by_chance < 1 else None
 
 
 def _twice(counts: Floats | None) -> Floats | None:

@@ -13,7 +13,7 @@ from models.validation.tuning import Tuned
 HELD_OUT_FIGURES = (
     "accuracy", "misclassification_rate", "macro_f1", "log_loss", "brier", "ece", "roc_auc",
     "mean_confidence", "intervals", "per_class", "per_fold", "confusion_matrix", "reliability",
-    "accuracy_by_coverage", "tuning", "calibration",
+    "accuracy_by_coverage", "tuning", "calibration", "kappa",
 )  # fmt: skip
 
 

@@ -9,6 +9,7 @@ from scipy.special import log_softmax, softmax
 from models.spec import ValidationSpec
 from models.validation import copies
 from models.validation.calibration import calibrate
+from models.validation.evaluation import difference, is_gain
 from models.validation.record import Record
 from models.validation.shares import ShareEstimator
 from models.validation.splits import make_splits
@@ -79,3 +80,11 @@ def test_share_intervals_hold_the_truth_nineteen_times_in_twenty():
         )
         covered.append(found["a"]["interval"][0] < 0.6 < found["a"]["interval"][1])
     assert 0.92 < np.mean(covered) < 0.98
+
+
+def test_equal_accuracy_with_clearly_lower_log_loss_is_a_gain_one_way_only():
+    labels, units = np.arange(40) % 2, np.arange(40)
+    sure, unsure = (np.eye(2)[labels] * (2 * share - 1) + 1 - share for share in (0.9, 0.6))
+    assert is_gain(difference(unsure, sure, labels, units))
+    assert not is_gain(difference(sure, unsure, labels, units))
+    assert not is_gain(difference(sure, sure, labels, units))

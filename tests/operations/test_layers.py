@@ -1,4 +1,4 @@
-"""Imports in `app` point one way, those inside functions included."""
+"""Imports point one way, those inside functions included."""
 
 import ast
 from collections import defaultdict
@@ -10,7 +10,7 @@ import app
 ROOT = Path(app.__file__).parents[1]
 MODULES = {
     ".".join(path.relative_to(ROOT).with_suffix("").parts): path
-    for path in ROOT.glob("app/**/*.py")
+    for path in (*ROOT.glob("app/**/*.py"), *ROOT.glob("models/**/*.py"))
 }
 # With the routes, these stand above every feature, and may join any of them.
 STARTERS = {"app.main", "app.runtime.service", "app.runtime.worker", "app.runtime.example"}
@@ -37,6 +37,8 @@ def test_below_the_routes_no_features_form_a_cycle():
     graph = defaultdict(set)
     for module in MODULES:
         for other in () if is_on_top(module) else imported_by(module):
+            if other.startswith("models."):
+                continue
             assert not is_on_top(other), module
             feature, needed = module.split(".")[1], other.split(".")[1]
             graph[feature] |= {needed} - {feature}

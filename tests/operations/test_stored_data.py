@@ -13,7 +13,7 @@ from sqlalchemy import text
 from app import blobs
 from app.registry.service import find_version
 from models import storage
-from models.spec import Algorithm
+from models.catalog import Algorithm
 from tests.calls import QUICK, TICKETS, metrics, ok, predict, refused, train, upload
 from tests.server import Server
 

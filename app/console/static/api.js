@@ -33,7 +33,7 @@ export async function request(method, url, body) {
     dispatchEvent(new Event("signedout"));
   }
   const message = problem.detail ?? `The server answered with status ${response.status}.`;
-  throw Object.assign(new Error(message), { code: problem.code });
+  throw Object.assign(new Error(message), { code: problem.code, choices: problem.choices });
 }
 
 /** The names of the newest corpora, to choose from. */

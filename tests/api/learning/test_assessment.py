@@ -31,6 +31,7 @@ def test_the_metrics_are_those_of_the_out_of_fold_predictions(api, trained, kind
     scores /= scores.sum(axis=1, keepdims=True)
     given = scores[:, 1] if kind == "table" else scores
     assert found["confusion_matrix"]["counts"] == oracle.confusion_matrix(truth, predicted).tolist()
+    assert found["kappa"] == approx(oracle.cohen_kappa_score(truth, predicted))
     assert found["macro_f1"] == approx(oracle.f1_score(truth, predicted, average="macro"))
     assert found["log_loss"] == approx(oracle.log_loss(truth, scores), abs=1e-5)
     positive = {"pos_label": "stay"} if kind == "table" else {}

@@ -66,7 +66,7 @@ export function upload(existing) {
       ];
     } catch (error) {
       if (error.code === "no_label_column") {
-        suggest(Array.from(error.message.matchAll(/'(.+?)'/g), ([, quoted]) => quoted));
+        suggest(error.choices ?? []);
         label.focus();
       }
       return failure(error);

@@ -153,7 +153,7 @@ function verdict({ rows, versions, difference, better }) {
       "p.lead",
       h(
         "strong",
-        better ? `Version ${better} is more accurate. ` : "Neither is clearly more accurate. ",
+        better ? `Version ${better} is better. ` : "Neither is clearly better. ",
       ),
       `On ${plural(rows, "row")}, version ${second} differs from version ${first} by ${points(estimate)} points`,
       interval ? ` (95% interval ${interval.map(points).join(" to ")}).` : ".",
