@@ -4,11 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
 from math import prod
+from pkgutil import resolve_name
 from typing import Any
 
 from pydantic import ValidationError
 
-from models.catalog import CATALOG, learner_of
+from models.catalog import CATALOG
 from models.classifiers.base import Learner
 from models.classifiers.embedding import EmbeddingRidge
 from models.classifiers.logistic.learner import LogisticParams
@@ -38,6 +39,11 @@ class Plan:
     weighting: Weighting
     validation: ValidationSpec
     contenders: list[Contender]
+
+
+def learner_of(algorithm: str) -> type[Learner[Any]]:
+    learner: type[Learner[Any]] = resolve_name(f"models.classifiers.{CATALOG[algorithm]}")
+    return learner
 
 
 def check(spec: TrainingSpec, columns: Sequence[Column], class_counts: Mapping[str, int]) -> None:

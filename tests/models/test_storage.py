@@ -6,8 +6,9 @@ import pytest
 import safetensors.numpy
 
 from models import parallel, storage
-from models.catalog import CATALOG, learner_of
+from models.catalog import CATALOG
 from models.errors import LearningError
+from models.planning import learner_of
 from models.spec import TrainingSpec
 from models.training import train
 from tests import made_up

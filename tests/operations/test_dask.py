@@ -7,8 +7,9 @@ from pathlib import Path
 import pytest
 from distributed import Client, LocalCluster
 
-from models.cluster import Cluster
+from models.cluster import on_cluster
 from models.errors import LearningError
+from models.parallel import run_each
 from tests.calls import TICKETS, eventually, finished, metrics, ok, predict, submit, train, upload
 from tests.encoders import EMBEDDED, default_folder
 from tests.server import Server, free_port
@@ -88,10 +89,18 @@ def test_losing_the_scheduler_is_explained():
     quiet = {"dashboard_address": "127.0.0.1:0", "host": "127.0.0.1", "protocol": "tcp://"}
     with (
         LocalCluster(n_workers=1, threads_per_worker=1, processes=False, **quiet) as own,
-        Cluster(own.scheduler_address) as cluster,
+        on_cluster(own.scheduler_address),
     ):
-        results = cluster.run_each(abs, ((-number,) for number in range(100)))
+        results = run_each(abs, ((-number,) for number in range(100)))
         assert next(results) == 0
         own.close()
         with pytest.raises(LearningError, match="scheduler went away"):
             list(results)
+
+
+def test_only_work_with_tasks_needs_the_cluster():
+    with on_cluster("nonsense://127.0.0.1"), pytest.raises(LearningError, match="No Dask sched"):
+        list(run_each(abs, [(-1,)]))
+    with on_cluster("nonsense://127.0.0.1"):
+        pass
+    assert list(run_each(abs, [(-1,)])) == [1]
