@@ -9,8 +9,7 @@ from pathlib import Path
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
-import app.embeddings.tables
-import app.main  # noqa: F401  (these declare every table)
+import app.main  # noqa: F401  (declares every table)
 from app.db import Base
 from app.settings import Settings
 from tests.calls import QUICK, TICKETS, predict, refused, submit, train, upload

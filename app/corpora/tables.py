@@ -55,3 +55,16 @@ class CorpusPart(Base):
     blob_id: Mapped[str] = mapped_column(ForeignKey(Blob.id), index=True)
     first_row: Mapped[int] = mapped_column(BigInteger)
     last_row: Mapped[int] = mapped_column(BigInteger)
+
+
+class Embedding(Base):
+    """A text's vector, kept so that no job encodes a text that an earlier one did."""
+
+    __tablename__ = "embeddings"
+
+    corpus_id: Mapped[int] = mapped_column(
+        ForeignKey(Corpus.id, ondelete="CASCADE"), primary_key=True
+    )
+    text_sha256: Mapped[bytes] = mapped_column(primary_key=True)
+    encoder_checksum: Mapped[str] = mapped_column(primary_key=True)
+    vector: Mapped[bytes]  # little-endian float32

@@ -5,9 +5,9 @@ from sqlalchemy import select
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.orm import Session
 
-from app.corpora.tables import Corpus, CorpusPart, CorpusVersion
+from app.corpora.tables import Corpus, CorpusPart, CorpusVersion, Embedding
 from app.db import Database
-from app.embeddings.tables import Embedding, digest, in_batches
+from app.embeddings.digests import digest, in_batches
 from models.arrays import Floats
 from models.embeddings.base import Embedder, by_row, texts_of
 from models.progress import Progress, part_of, stage

@@ -16,7 +16,7 @@ from app.corpora.names import require
 from app.corpora.storage import LABEL, ROW, Census
 from app.corpora.tables import CorpusPart, CorpusVersion
 from app.db import Database
-from app.embeddings import tables as embeddings
+from app.embeddings import digests
 from app.erasure.schemas import Erasure
 from app.errors import Invalid
 from app.jobs import queue
@@ -72,7 +72,7 @@ def _attempt(database: Database, latest: CorpusVersion, which: Erasure) -> Erase
                 census.record(version)
                 version.warnings = []  # they may quote an erased cell
                 session.merge(version)
-            embeddings.forget(session, latest.corpus_id, _cells(erased.values()))
+            digests.forget(session, latest.corpus_id, _cells(erased.values()))
             _swap_parts(session, list(erased), rewritten)
     return Erased(
         rows=len({row for gone in erased.values() for row in gone[ROW]}),

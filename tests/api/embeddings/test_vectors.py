@@ -4,8 +4,9 @@ import pytest
 from sqlalchemy import func, select
 
 from app.corpora.service import find_version
+from app.corpora.tables import Embedding
+from app.embeddings.digests import digest
 from app.embeddings.store import VectorStore
-from app.embeddings.tables import Embedding, digest
 from models.embeddings.allowed import Encoders
 from models.table import Column, Table
 from tests.calls import eventually, finished, metrics, ok, read_job, submit, train, upload

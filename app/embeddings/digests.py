@@ -1,29 +1,17 @@
-"""A corpus's texts' vectors, so that no job encodes a text that an earlier one did."""
+"""Stored vectors are found by their texts' digests, for a job or to be erased."""
 
 import hashlib
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TypeVar
 
-from sqlalchemy import ForeignKey, delete, select
-from sqlalchemy.orm import Mapped, Session, mapped_column
+from sqlalchemy import delete, select
+from sqlalchemy.orm import Session
 
-from app.corpora.tables import Corpus
-from app.db import Base
+from app.corpora.tables import Embedding
 
 Item = TypeVar("Item")
 
 AT_ONCE = 500
-
-
-class Embedding(Base):
-    __tablename__ = "embeddings"
-
-    corpus_id: Mapped[int] = mapped_column(
-        ForeignKey(Corpus.id, ondelete="CASCADE"), primary_key=True
-    )
-    text_sha256: Mapped[bytes] = mapped_column(primary_key=True)
-    encoder_checksum: Mapped[str] = mapped_column(primary_key=True)
-    vector: Mapped[bytes]  # little-endian float32
 
 
 def digest(text: str) -> bytes:
