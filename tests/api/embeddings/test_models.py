@@ -8,8 +8,11 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.calls import (
+    QUICK,
     TICKETS,
+    eventually,
     finished,
+    measured,
     metrics,
     ok,
     predict,
@@ -74,6 +77,22 @@ def test_an_answer_does_not_depend_on_the_requests_beside_it(api, embedded):
     assert [each["id"] for each in sliced] == list(range(len(sliced)))
     late = api.post(f"/v1/models/{embedded['model']}/predict", json={"inputs": [*TEXTS * 4, 7]})
     assert "inputs[20]" in refused(late)["detail"]
+
+
+def test_a_large_request_lets_others_through(api, embedded):
+    plain = train(api, embedded["corpus"], **QUICK)
+    predict(api, plain, ["refund"])
+
+    def answered():
+        return measured(api, "sortal_predictions_total", model=embedded["model"])
+
+    before = answered()
+    with ThreadPoolExecutor(1) as caller:
+        large = caller.submit(predict, api, embedded, [TEXTS[2]] * 80)
+        eventually(lambda: answered() > before)
+        assert predict(api, plain, ["refund"])[0]["label"] == "billing"
+        assert predict(api, embedded, ["refund"])[0]["label"] == "billing"
+        assert not large.done()
 
 
 def test_the_words_and_the_embedding_add_up_to_the_score(api, embedded):
