@@ -6,6 +6,7 @@ from itertools import pairwise
 import numpy as np
 import orjson
 
+from app.prediction.decimals import rows_as_json
 from models.arrays import Floats, Integers, kernel
 
 COMMA, CLOSE_LIST, CLOSE_OBJECT = b",]}"
@@ -21,7 +22,7 @@ class ByClass:
 
     def encode(self, probabilities: Floats) -> list[orjson.Fragment]:
         rows = len(probabilities)
-        numbers = orjson.dumps(probabilities.ravel(), option=orjson.OPT_SERIALIZE_NUMPY)
+        numbers = rows_as_json(probabilities.reshape(1, -1)).toreadonly()
         text, ends = np.empty(rows * self._longest_row, np.uint8), np.zeros(rows + 1, np.int64)
         _interleave(np.frombuffer(numbers, np.uint8), self._keys, self._key_ends, text, ends)
         view = text.data

@@ -18,6 +18,7 @@ from app.errors import Unavailable, database_away
 from app.failures import explain
 from app.monitoring.metrics import CACHE_BYTES, CACHE_VERSIONS, MODEL_LOADS
 from app.prediction.by_class import ByClass
+from app.prediction.decimals import MANY
 from app.prediction.directory import Directory, Entry
 from app.prediction.served import Served
 from app.registry.service import PRODUCTION
@@ -35,7 +36,7 @@ log = logging.getLogger(__name__)
 
 def warm_up() -> None:
     warm_up_serving()
-    ByClass(["a", "b"]).encode(np.full((1, 2), 0.5))
+    ByClass(["a", "b"]).encode(np.full((MANY, 2), 0.5))
 
 
 class ModelCache:

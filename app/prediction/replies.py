@@ -8,6 +8,7 @@ import orjson
 from fastapi import Response
 from starlette.types import Receive, Scope, Send
 
+from app.prediction.decimals import rows_as_json
 from app.prediction.schemas import PredictRequest
 from app.prediction.served import Part, Served
 from models.arrays import Floats, Integers
@@ -16,8 +17,9 @@ NUMPY = orjson.OPT_SERIALIZE_NUMPY
 JOINED_BYTES = 1 << 20
 PLURALS = {"id": "ids", "classes": "class_sets", "explanation": "explanations"}
 
+Piece = bytes | memoryview
 # For each list in the reply, a part's items: JSON without the brackets.
-Items = dict[str, bytes]
+Items = dict[str, Piece]
 
 
 class JsonPieces(Response):
@@ -26,7 +28,7 @@ class JsonPieces(Response):
     status_code = 200
     background = None
 
-    def __init__(self, pieces: list[bytes]) -> None:
+    def __init__(self, pieces: Sequence[Piece]) -> None:
         size = sum(map(len, pieces))
         self._pieces = pieces if size > JOINED_BYTES else [b"".join(pieces)]
         self.raw_headers = [
@@ -37,7 +39,7 @@ class JsonPieces(Response):
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         await send({"type": "http.response.start", "status": 200, "headers": self.raw_headers})
         for piece in self._pieces[:-1]:
-            await send({"type": "http.response.body", "body": piece, "more_body": True})
+            await send({"type": "http.response.body", "body": bytes(piece), "more_body": True})
         await send({"type": "http.response.body", "body": self._pieces[-1]})
 
 
@@ -83,18 +85,18 @@ def as_arrays(served: Served, request: PredictRequest, part: Part) -> Items:
     if request.top_k is not None:
         order, probabilities = _top(probabilities, request.top_k)
         fields["top_classes"] = _named(classes, order)
-    fields["probabilities"] = np.ascontiguousarray(probabilities)
     for name, values in _extras(served, request, part).items():
         fields["labels" if name == "label" else PLURALS.get(name, name)] = values
     warnings = scored.posteriors.warnings.items()
     if own := {str(row - start + position): said for row, said in warnings if start <= row < stop}:
         fields["warnings"] = own
-    return {name: orjson.dumps(values, option=NUMPY)[1:-1] for name, values in fields.items()}
+    items: Items = {name: orjson.dumps(own, option=NUMPY)[1:-1] for name, own in fields.items()}
+    return items | {"probabilities": rows_as_json(probabilities)}
 
 
 def join_arrays(served: Served, parts: Sequence[Items]) -> JsonPieces:
     head = {"model": served.entry.model, "version": served.entry.number}
-    pieces = [orjson.dumps(head | {"classes": served.model.classes})[:-1]]
+    pieces: list[Piece] = [orjson.dumps(head | {"classes": served.model.classes})[:-1]]
     for name in {name: None for part in parts for name in part}:
         opening, closing = (b"{", b"}") if name == "warnings" else (b"[", b"]")
         items = _with_commas([part[name] for part in parts if name in part])
@@ -102,8 +104,8 @@ def join_arrays(served: Served, parts: Sequence[Items]) -> JsonPieces:
     return JsonPieces([*pieces, b"}"])
 
 
-def _with_commas(items: Sequence[bytes]) -> list[bytes]:
-    spaced = [b","] * (2 * len(items) - 1)
+def _with_commas(items: Sequence[Piece]) -> list[Piece]:
+    spaced: list[Piece] = [b","] * (2 * len(items) - 1)
     spaced[::2] = items
     return spaced
 

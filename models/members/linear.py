@@ -9,7 +9,10 @@ import numpy as np
 from models.arrays import Floats, Integers, vector_kernel
 from models.features.design import NUMBER_SLOTS, Design
 from models.features.matrix import Features, Sparse
+from models.instructions import prefetch
 from models.members.base import Arrays, Contributions, require, within
+
+LOOK_AHEAD, LINE = 8, 16  # entries between a prefetch and its use; weights in a cache line
 
 
 @dataclass
@@ -124,8 +127,13 @@ def add_products(
     starts: Integers, columns: Integers, values: Floats, weights: Floats, scores: Floats
 ) -> None:
     """Add a sparse matrix times `weights` to `scores`."""
+    classes = weights.shape[1]
     for row in range(len(scores)):
         for entry in range(starts[row], starts[row + 1]):
+            if classes >= LINE:
+                ahead = columns[min(entry + LOOK_AHEAD, len(columns) - 1)] * classes
+                for offset in range(0, min(classes + LINE - 1, 6 * LINE), LINE):
+                    prefetch(weights, ahead + offset)
             value, column = np.float64(values[entry]), columns[entry]
-            for k in range(weights.shape[1]):
+            for k in range(classes):
                 scores[row, k] += value * weights[column, k]

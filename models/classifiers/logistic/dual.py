@@ -10,9 +10,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from models.arrays import Floats, Integers, vector_kernel
-from models.classifiers.logistic.lanes import LANES, add_lanes, prefetch
 from models.classifiers.logistic.newton import Solution
 from models.features.matrix import Sparse
+from models.instructions import LANES, add_lanes, prefetch
 
 # A pass is the last when its progress is this small a share of the loss.
 ROUGH, EXACT = 1e-2, 1e-9
