@@ -21,6 +21,7 @@ PATIENCE = 5e8  # multiplications spent on being EXACT before the tolerance star
 INTERCEPT_SCALE = 0.2  # of a typical row's length
 
 LINE, LOOK_AHEAD = 16, 24  # numbers in a cache line; entries between a prefetch and its use
+CACHED_ROWS, STRIP_ROWS, STRIPS_AT_ONCE = 200_000, 16, 64
 ZERO, ONE = np.float32(0), np.float32(1)
 
 
@@ -64,7 +65,7 @@ def solve_path(
         residuals *= penalty / previous  # leaves the weights as they are
         costs, previous, converged = weights / (size * penalty), penalty, False
         for passes in range(MOST_PASSES):
-            order = random.permutation(size)
+            order = _shuffled(size, random)
             progress = _one_pass(
                 terms[:3], table[:3], np.float32(one), labels, costs, lengths, order,
                 negligible, residuals, dense, solved[len(dense) :],
@@ -81,6 +82,16 @@ def solve_path(
             found = found.copy()
             found[: table.width] *= table_scale
         yield Solution(found[:, :width], dense[0, :width] * np.float64(one), converged)
+
+
+def _shuffled(size: int, random: np.random.Generator) -> Integers:
+    """Rows that outgrow the cache are shuffled in short strips, and a few strips take turns."""
+    if size <= CACHED_ROWS:
+        return random.permutation(size)
+    rounds = -(-size // (STRIP_ROWS * STRIPS_AT_ONCE))
+    strips = random.permutation(rounds * STRIPS_AT_ONCE).reshape(rounds, 1, STRIPS_AT_ONCE)
+    order = (strips * STRIP_ROWS + np.arange(STRIP_ROWS)[:, None]).ravel()
+    return np.asarray(order[order < size])
 
 
 def squared_lengths(rows: Sparse) -> Floats:
