@@ -15,7 +15,7 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from tests.calls import ok, train, upload
+from tests.calls import eventually, ok, train, upload
 from tests.server import Server
 
 SHARED = Path(os.environ.get("SORTAL_TEST_SHARED", Path(__file__).parents[2] / "shared"))
@@ -32,7 +32,7 @@ TEXT_SETS = (
 
 
 class Absent(Exception):
-    """A peer is not installed, so its row is skipped."""
+    """A peer is not installed or cannot do the work, so its row is skipped."""
 
 
 class Bars:
@@ -120,6 +120,8 @@ def sortal(*options, **settings):
         corpus = upload(server.api, toy)
         for algorithm in ("auto", "tree", "logistic"):
             service.timed(corpus, algorithm=algorithm)
+        for child in server.processes("app.jobs.child"):  # it warms up between jobs
+            eventually(lambda busy=child: busy.cpu_percent(0.3) == 0)
         yield service
 
 

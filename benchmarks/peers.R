@@ -15,7 +15,8 @@ if (arguments[1] == "glmnet") {
   took <- system.time(fit <- cv.glmnet(
     x, y,
     family = if (nlevels(y) == 2) "binomial" else "multinomial", nfolds = 10, parallel = TRUE,
-    alpha = settings[1], standardize = settings[2] == 1, lambda = settings[-(1:2)]
+    alpha = settings[1], standardize = settings[2] == 1, lambda = settings[-(1:2)],
+    pmax = min(ncol(x), 60000) # or it sets aside room for every coefficient at every step
   ))
   score <- min(fit$cvm) / 2 # the deviance is twice the log loss
 } else {

@@ -56,4 +56,7 @@ def _run(method, write):
     with tempfile.TemporaryDirectory() as folder:
         write(Path(folder))
         script = Path(__file__).with_name("peers.R")
-        return map(float, subprocess.check_output(["Rscript", script, method, folder]).split())
+        try:
+            return map(float, subprocess.check_output(["Rscript", script, method, folder]).split())
+        except subprocess.CalledProcessError:
+            raise Absent("R failed, as it says above") from None

@@ -1,4 +1,4 @@
-"""Many probabilities as JSON, several times faster than a writer of the shortest form.
+"""Many probabilities as JSON, twice as fast as a writer of the shortest form.
 
 Each is written with 17 digits in 24 bytes, such as `1.2500000000000000e-002,`. That reads back as
 the same number, and takes no branch on its size.
