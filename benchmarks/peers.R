@@ -1,4 +1,4 @@
-# R's side of the training benchmark. Prints the seconds taken and the best held-out score.
+# R's side of the training benchmark. See peer_training.py for what it prints.
 #     Rscript peers.R glmnet|rpart FOLDER
 arguments <- commandArgs(trailingOnly = TRUE)
 setwd(arguments[2])
@@ -12,6 +12,7 @@ if (arguments[1] == "glmnet") {
   settings <- scan("settings.txt", quiet = TRUE)
   # Its dense code is the faster on a table.
   if (settings[2] == 1) x <- as.matrix(x)
+  cat("\n")
   took <- system.time(fit <- cv.glmnet(
     x, y,
     family = if (nlevels(y) == 2) "binomial" else "multinomial", nfolds = 10, parallel = TRUE,
@@ -23,6 +24,7 @@ if (arguments[1] == "glmnet") {
   rows <- read.csv("rows.csv", stringsAsFactors = TRUE)
   # Surrogate and competing splits are work that Sortal does not do.
   control <- rpart::rpart.control(cp = 0, xval = 10, maxcompete = 0, maxsurrogate = 0)
+  cat("\n")
   took <- system.time(fit <- rpart::rpart(label ~ ., rows, control = control))
   score <- 1 - min(fit$cptable[, "xerror"]) * (1 - max(table(rows$label)) / nrow(rows))
 }

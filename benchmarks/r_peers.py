@@ -11,6 +11,7 @@ from scipy.sparse import csr_array
 
 from benchmarks import peers
 from benchmarks.harness import TEXT_SETS, Absent, rows_of
+from benchmarks.peer_training import timed
 
 PACKAGES = "library(glmnet); library(doParallel); library(rpart)"
 
@@ -39,16 +40,15 @@ class ElasticNet:
         (folder / "y.txt").write_text("\n".join([*self.labels.cast(str), ""]))
         np.savetxt(folder / "settings.txt", [self.alpha, self.is_table, *self.lambdas])
 
-    def cv_glmnet(self):
-        return _run("glmnet", self.write)
+    def cv_glmnet(self, patience):
+        return _run("glmnet", self.write, patience)
 
 
-def rpart(name):
-    return _run("rpart", lambda folder: rows_of(name).write_csv(folder / "rows.csv"))
+def rpart(name, patience):
+    return _run("rpart", lambda folder: rows_of(name).write_csv(folder / "rows.csv"), patience)
 
 
-def _run(method, write):
-    """The seconds taken, and the best held-out score."""
+def _run(method, write, patience):
     if not shutil.which("Rscript") or subprocess.call(
         ["Rscript", "-e", PACKAGES], stderr=subprocess.DEVNULL
     ):
@@ -56,7 +56,4 @@ def _run(method, write):
     with tempfile.TemporaryDirectory() as folder:
         write(Path(folder))
         script = Path(__file__).with_name("peers.R")
-        try:
-            return map(float, subprocess.check_output(["Rscript", script, method, folder]).split())
-        except subprocess.CalledProcessError:
-            raise Absent("R failed, as it says above") from None
+        return timed(["Rscript", script, method, folder], patience)

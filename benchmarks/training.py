@@ -1,12 +1,12 @@
 """Training time beside scikit-learn and R, on the same features, folds and grid, with all cores.
 
-    python -m benchmarks.training [--sets banking77 adult] [--only forest] [--alone]
+    python -m benchmarks.training [--sets banking77 adult] [--only forest] [--patience 120]
 
 Sortal's time runs from submitting the job to its success. Each side's held-out score is shown too,
-as a check that both did the same work. Exits with 1 if a bar is missed.
+as a check that both did the same work. A peer is stopped after `patience` seconds, which gives a
+lower bound on the ratio. Exits with 1 if a bar is missed.
 """
 
-import time
 from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
@@ -17,6 +17,7 @@ from sklearn.naive_bayes import MultinomialNB
 
 from benchmarks import peers, r_peers
 from benchmarks.harness import TEXT_SETS, Absent, Bars, arguments, rows_of, show, sortal
+from benchmarks.peer_training import scikit_learn
 from tests.calls import metrics
 
 SMOOTHINGS = [3, 1, 0.3, 0.1, 0.03, 0.01]
@@ -28,15 +29,8 @@ class Contest(NamedTuple):
     spec: dict
     score: str
     peer: str
-    run_peer: Callable  # gives the seconds taken, and the score
+    run_peer: Callable  # from the patience to the seconds taken and the score
     bar: float
-
-
-def scikit_learn(estimator, name):
-    started = time.perf_counter()
-    peers.fit(estimator, name)
-    score = estimator.best_score_ if hasattr(estimator, "cv") else estimator[-1].oob_score_
-    return time.perf_counter() - started, abs(score)
 
 
 def naive_bayes(name):
@@ -83,22 +77,24 @@ WORK = {
 }
 
 
-def race(service, work, name, contest, bars, alone):
+def race(service, work, name, contest, bars, asked):
     job, ours = service.timed(service.corpus(name), calibration="none", **contest.spec)
     row = {"work": work, "corpus": name, "Sortal, s": f"{ours:.2f}"}
     row["score"] = f"{metrics(service.api, job)[contest.score]:.4f}"
-    if alone:
+    if asked.alone:
         return row
-    theirs, score = contest.run_peer()
+    theirs, score = contest.run_peer(asked.patience)
     ratio = bars.at_least(f"{work} on {name}", theirs / ours, contest.bar)
-    peer = {"peer": contest.peer, "its time": f"{theirs:.2f}", "its score": f"{score:.4f}"}
-    return row | peer | {"ratio": f"{ratio:.1f}", "bar": contest.bar}
+    over, scored = ("over ", "") if score is None else ("", f"{score:.4f}")
+    peer = {"peer": contest.peer, "its time": f"{over}{theirs:.2f}", "its score": scored}
+    return row | peer | {"ratio": f"{over}{ratio:.1f}", "bar": contest.bar}
 
 
 def main():
     parser = arguments(__doc__, ("banking77", "newsgroups", "imdb", "adult"))
     parser.add_argument("--only", nargs="+", default=[""], help="the work that starts so")
     parser.add_argument("--alone", action="store_true", help="leave the peers out")
+    parser.add_argument("--patience", type=float, default=120)
     asked, rows, bars = parser.parse_args(), [], Bars()
     with sortal() as service:
         for work, (contest, on_text, on_table) in WORK.items():
@@ -106,8 +102,8 @@ def main():
                 if not (on_text if name in TEXT_SETS else on_table):
                     continue
                 try:
-                    rows.append(race(service, work, name, contest(name), bars, asked.alone))
-                    print(*rows[-1].values(), sep="; ", flush=True)  # the whole takes an hour
+                    rows.append(race(service, work, name, contest(name), bars, asked))
+                    print(*rows[-1].values(), sep="; ", flush=True)  # the whole takes half an hour
                 except Absent as reason:
                     print(f"Skipped {work} on {name}: {reason}.")
     show("Training", rows)
