@@ -160,9 +160,9 @@ class Tallies:
             outcomes = 2 if self.distribution == "bernoulli" else width
             denominators = (totals + smoothing * outcomes).astype(np.float32)
             denominators[denominators == 0] = 1
-            weights, zeros = _split_zeros(
-                (counts + np.float32(smoothing)) / denominators, smoothing
-            )
+            likelihoods = counts + np.float32(smoothing)
+            likelihoods /= denominators  # in place: new memory costs more than the arithmetic
+            weights, zeros = _split_zeros(likelihoods, smoothing)
             if self.distribution == "bernoulli":
                 without = (totals - counts + smoothing).astype(np.float32) / denominators
                 absent, zero_absent = _split_zeros(without, smoothing)
@@ -206,9 +206,8 @@ def _split_zeros(likelihoods: Floats, smoothing: float = 0) -> tuple[Floats, Flo
     """Logarithms with 0 in place of -inf, and flags for those places; no rows if smoothed."""
     if smoothing:
         tiny = np.finfo(likelihoods.dtype).tiny
-        return np.log(np.maximum(likelihoods, tiny, out=likelihoods), out=likelihoods), likelihoods[
-            :0
-        ]
+        np.maximum(likelihoods, tiny, out=likelihoods)
+        return np.log(likelihoods, out=likelihoods), likelihoods[:0]
     zeros = likelihoods == 0
     return np.log(np.where(zeros, 1, likelihoods)), zeros.astype(likelihoods.dtype)
 
