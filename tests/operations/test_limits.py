@@ -15,7 +15,6 @@ from tests.calls import (
     ok,
     predict,
     refused,
-    send_file,
     submit,
     train,
     upload,
@@ -88,10 +87,12 @@ def test_a_chunked_body_is_refused_while_it_streams(tight, path):
 
 def test_stalled_callers_time_out_and_excess_uploads_are_turned_away(tight):
     headers = {"Content-Length": 100, "Content-Type": "application/json"}
-    paths = ("/v1/corpora", "/v1/jobs", "/v1/models/absent/predict")
+    paths = ("/v1/corpora", "/v1/corpora", "/v1/jobs", "/v1/models/absent/predict")
     stalled = [Wire(tight).begin("POST", path, headers, b"{") for path in paths]
-    assert refused(send_file(tight.api, TICKETS.read_bytes()), 503)["code"] == "overloaded"
-    assert [wire.reply()[0] for wire in stalled] == [408] * 3
+    replies = [wire.reply() for wire in stalled]
+    # Either upload may be the first to take the one place.
+    assert sorted(body["code"] for _, body in replies[:2]) == ["overloaded", "request_timeout"]
+    assert sorted(status for status, _ in replies) == [408, 408, 408, 503]
     upload(tight.api, TICKETS)
 
 
