@@ -22,7 +22,7 @@ bench: .venv/installed  ## Speed beside the peers: about an hour, or name some, 
 	$(UV) pip install --quiet --python .venv --constraint requirements.txt --group peers
 	$(UV) venv --quiet --allow-existing --python $(PYTHON) .mlserver
 	$(UV) pip install --quiet --python .mlserver --group mlserver \
-		"$$(grep '^scikit-learn==' requirements.txt)"
+		"$$($(UV) pip freeze --python .venv | grep '^scikit-learn==')"
 	$(BIN)/sortal compile
 	$(BIN)/python -m benchmarks $(PARTS)
 
