@@ -15,7 +15,7 @@ DATABASE_ERRORS = (exc.OperationalError, exc.InterfaceError, exc.TimeoutError, s
 log = logging.getLogger(__name__)
 
 
-def explain(error: BaseException) -> SortalError:
+def diagnose(error: BaseException) -> SortalError:
     """Faults that nobody foresaw are logged here, and never quoted to the caller."""
     match error:
         case SortalError():

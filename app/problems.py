@@ -12,7 +12,7 @@ from starlette.requests import ClientDisconnect
 from starlette.types import Scope
 
 from app.errors import SortalError
-from app.failures import explain
+from app.failures import diagnose
 from app.protocol_errors import in_protocol
 from models.errors import LearningError, describe_invalid
 
@@ -60,7 +60,7 @@ def reply_to(error: Exception, scope: Scope) -> Response:
         case HTTPException():
             code = HTTPStatus(error.status_code).name.lower()
             return problem(path, error.status_code, code, error.detail, error.headers)
-    known = explain(error)
+    known = diagnose(error)
     return problem(path, known.status, known.code, known.detail, known.headers, known.choices)
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from models.arrays import Booleans, Floats, kernel
-from models.features.encoder import wordless
+from models.features.featuriser import wordless
 from models.features.matrix import Features
 from models.members.base import Member
 

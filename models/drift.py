@@ -6,19 +6,13 @@ what remains of a difference once chance has been allowed for: a few rows never 
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Annotated, Any, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from models.arrays import Floats, Integers
-from models.features.encoder import TableColumn
-
-if TYPE_CHECKING:
-    from models.features.counts import Vocabulary
-    from models.features.source import Fitted
-    from models.table import Table
-    from models.validation.record import Record
+from models.features.featuriser import TableColumn
 
 # A vector of sums begins with these; the predicted classes and each column's bins follow.
 ROWS, CONFIDENCE, TERMS, UNKNOWN_TERMS, FIRST_BIN = range(5)
@@ -30,7 +24,6 @@ CONFIDENCE_FALL = 0.1  # of the range between a guess and certainty
 UNKNOWN_RISE = 0.1
 UNKNOWN_SPREAD = 0.25  # generous, for the share of unknown terms from one document to the next
 NUMBER_BINS, LEVEL_BINS = 10, 20
-SAMPLED_DOCUMENTS, SAMPLED_CHARACTERS = 2000, 500_000
 
 Count = Annotated[int, Field(ge=0, lt=2**53)]
 Share = Annotated[float, Field(ge=0, le=1)]
@@ -107,19 +100,6 @@ class Reference(Stored):
             raise ValueError("the reference's counts do not fit its bins")
         return self
 
-    @classmethod
-    def fit(cls, table: "Table", fitted: "Fitted", record: "Record") -> Self:
-        is_validated, confidence = len(record.held_rows) > 0, record.posteriors.max(axis=1)
-        predicted = record.posteriors.argmax(axis=1) if is_validated else record.labels
-        texts = fitted.vocabularies
-        return cls(
-            predicted=np.bincount(predicted, minlength=record.posteriors.shape[1]).tolist(),
-            confidence=min(float(confidence.mean()), 1) if is_validated else None,
-            confidence_spread=float(confidence.std()) if is_validated else 0,
-            unknown_terms=_unknown_share(table, texts[0], record.fingerprints) if texts else None,
-            columns=list(map(Bins.fit, fitted.table, fitted.cells.T)),
-        )
-
     @cached_property
     def _ends(self) -> Integers:
         return np.cumsum([FIRST_BIN, len(self.predicted), *(bins.size for bins in self.columns)])
@@ -152,26 +132,6 @@ class Reference(Stored):
         for bins, counts in zip(self.columns, columns, strict=True):
             found.append(_mix("column", bins.name, bins.names(), bins.counts, counts))
         return found
-
-
-def _unknown_share(
-    table: "Table", vocabulary: "Vocabulary", fingerprints: Integers
-) -> float | None:
-    """The share of a document's terms that would be unknown had it and its copies been held out."""
-    source = vocabulary.source
-    texts = table.values[source.analyser.column]
-    rows = np.random.default_rng(0).permutation(table.size)[:SAMPLED_DOCUMENTS]
-    rows = rows[: 1 + np.searchsorted(np.cumsum([len(texts[r]) for r in rows]), SAMPLED_CHARACTERS)]
-    terms = len(source.analyser.grams([texts[row] for row in rows])[1].keys)
-    frequencies = source.frequencies[vocabulary.renumber >= 0]
-    if not terms or not len(frequencies):
-        return None
-    _, kinds, sizes = np.unique(fingerprints, return_inverse=True, return_counts=True)
-    known = vocabulary.encode(rows)
-    copies = np.repeat(sizes[kinds[rows]], np.diff(known.starts))
-    # Where the vocabulary was cut short, a term had to be commoner than `min_df`.
-    needed = source.min_df if len(frequencies) == len(source.terms) else frequencies.min()
-    return 1 - np.count_nonzero(frequencies[known.columns] - copies >= needed) / terms
 
 
 def _mix(

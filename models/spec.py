@@ -7,7 +7,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 from models.catalog import Algorithm
 
 Weighting = Literal["count", "binary", "tfidf"]
-Method = Literal["cv", "holdout", "oob", "none"]
+ValidationMethod = Literal["cv", "holdout", "oob", "none"]
 Metric = Literal["log_loss", "accuracy", "macro_f1"]
 
 
@@ -39,7 +39,9 @@ class TextSpec(Options):
 
 
 class ValidationSpec(Options):
-    method: Method | None = Field(None, description="By default oob for a forest, otherwise cv.")
+    method: ValidationMethod | None = Field(
+        None, description="By default oob for a forest, otherwise cv."
+    )
     folds: int = Field(10, ge=2, le=100)
     seed: int = Field(0, ge=0, lt=2**32)
     test_fraction: float = Field(0.2, gt=0, lt=1)

@@ -16,7 +16,7 @@ from models.drift import Reference
 from models.embeddings.base import Identity
 from models.errors import LearningError, describe_invalid
 from models.features.analyser import Analyser
-from models.features.encoder import Encoder, TableColumn
+from models.features.featuriser import Featuriser, TableColumn
 from models.features.languages import stem_language
 from models.features.matrix import Features, Sparse
 from models.features.terms import TermBlock
@@ -56,10 +56,10 @@ class Description(BaseModel):
 
 
 def dump(model: Model) -> bytes:
-    blend, encoder = model.blend, model.encoder
+    blend, featuriser = model.blend, model.featuriser
     arrays: Arrays = {"bias": blend.bias, "softening": blend.softening, "priors": blend.priors}
     arrays["conformity"] = model.conformity
-    for i, block in enumerate(encoder.texts):
+    for i, block in enumerate(featuriser.texts):
         arrays[f"texts.{i}.idf"] = block.idf
         arrays[f"texts.{i}.terms"] = np.frombuffer(block.lines.encode(), np.uint8)
     members = []
@@ -71,10 +71,11 @@ def dump(model: Model) -> bytes:
         format=FORMAT_VERSION,
         algorithm=model.algorithm,
         classes=model.classes,
-        columns=encoder.columns,
-        table=encoder.table,
+        columns=featuriser.columns,
+        table=featuriser.table,
         texts=[
-            StoredText(analyser=text.analyser, weighting=text.weighting) for text in encoder.texts
+            StoredText(analyser=text.analyser, weighting=text.weighting)
+            for text in featuriser.texts
         ],
         members=members,
         reference=model.reference,
@@ -86,7 +87,7 @@ def dump(model: Model) -> bytes:
 
 
 def load(data: bytes) -> Model:
-    """A model with embeddings cannot predict until `Encoders.attach` has given it its encoder."""
+    """A model with embeddings cannot predict until `Model.attach` has given it its encoder."""
     try:
         arrays = safetensors.numpy.load(data)
         described = orjson.loads(arrays["description"].tobytes())
@@ -118,12 +119,12 @@ def _assemble(described: Description, arrays: Arrays) -> Model:
         raise ValueError("the priors are not probabilities")
     require(arrays["conformity"], np.float32, (arrays["conformity"].size,))
 
-    encoder = _encoder(described, arrays)
+    featuriser = _featuriser(described, arrays)
     no_rows = np.zeros(1, np.int64), np.empty(0, np.int32), np.empty(0, np.float32)
-    blocks = [Sparse(*no_rows, block.width) for block in encoder.texts]
-    shape = Features(np.empty((0, len(encoder.table))), encoder.levels, blocks)
+    blocks = [Sparse(*no_rows, block.width) for block in featuriser.texts]
+    shape = Features(np.empty((0, len(featuriser.table))), featuriser.levels, blocks)
     if embedded_by := described.embedded_by:
-        texts = sum(column.kind == "text" for column in encoder.columns)
+        texts = sum(column.kind == "text" for column in featuriser.columns)
         if not texts:
             raise ValueError("it names an encoder, and reads no text")
         shape.vectors = np.empty((0, texts, embedded_by.dimensions), np.float32)
@@ -136,14 +137,20 @@ def _assemble(described: Description, arrays: Arrays) -> Model:
     weights = [stored.weight for stored in described.members]
     blend = Blend(members, weights, arrays["bias"], arrays["softening"], arrays["priors"])
     conformity, reference = arrays["conformity"], described.reference
-    if len(reference.predicted) != classes or len(reference.columns) != len(encoder.table):
+    if len(reference.predicted) != classes or len(reference.columns) != len(featuriser.table):
         raise ValueError("the reference for drift does not match the classes or the columns")
     return Model(
-        described.algorithm, described.classes, encoder, blend, conformity, reference, embedded_by
+        described.algorithm,
+        described.classes,
+        featuriser,
+        blend,
+        conformity,
+        reference,
+        embedded_by,
     )
 
 
-def _encoder(described: Description, arrays: Arrays) -> Encoder:
+def _featuriser(described: Description, arrays: Arrays) -> Featuriser:
     read = {(c.name, "number" if c.levels is None else "category") for c in described.table}
     read |= {(text.analyser.column, "text") for text in described.texts}
     if sorted(read) != sorted((column.name, column.kind) for column in described.columns):
@@ -158,4 +165,4 @@ def _encoder(described: Description, arrays: Arrays) -> Encoder:
         require(idf, np.float32, (idf.size,))
         lines = arrays[f"texts.{i}.terms"].tobytes().decode()
         texts.append(TermBlock(analyser, text.weighting, lines, idf))
-    return Encoder(described.columns, described.table, texts)
+    return Featuriser(described.columns, described.table, texts)

@@ -8,7 +8,7 @@ from models.blend import Blend
 from models.drift import Reference
 from models.features.analyser import analysers
 from models.features.design import Design
-from models.features.encoder import Encoder, TableColumn
+from models.features.featuriser import Featuriser, TableColumn
 from models.features.terms import TermBlock
 from models.members.linear import Linear
 from models.members.nodes import LEAF, Nodes
@@ -52,12 +52,12 @@ def warm_up_serving() -> None:
     table = _toy([TEXT, NUMBER], rows=2).table
     readers = analysers([TEXT.name], TextSpec(char_ngrams=(2, 3)))
     blocks = [TermBlock(reader, "tfidf", "a\n", np.ones(1, np.float32)) for reader in readers]
-    encoder = Encoder(table.columns, [TableColumn(NUMBER.name, None)], blocks)
-    design = Design.fit(encoder.encode(table).features, np.ones(table.size))
+    featuriser = Featuriser(table.columns, [TableColumn(NUMBER.name, None)], blocks)
+    design = Design.fit(featuriser.transform(table).features, np.ones(table.size))
     weights = [np.zeros((1, 2), np.float32) for _ in blocks]
     linear = Linear(np.zeros(2), design, np.zeros((design.width, 2)), weights)
     leaf = {"features": [LEAF], "rows": [1], "weights": [1], "value_counts": [0]}
     trees = Trees(Nodes.of(**dict.fromkeys(Nodes._fields, ()) | leaf), 2, gives_probabilities=False)
     blend = Blend([linear, trees], [1.0, 1.0], np.zeros(2), np.zeros(2), np.full(2, 0.5))
     reference = Reference(predicted=[1, 1])
-    Model("blend", ["a", "b"], encoder, blend, np.empty(0, np.float32), reference).predict(table)
+    Model("blend", ["a", "b"], featuriser, blend, np.empty(0, np.float32), reference).predict(table)

@@ -53,7 +53,7 @@ def backup(file: Annotated[Path, Argument(help="The new file to write.")]) -> No
 def compile_kernels() -> None:
     """Compile the kernels now, to spare the first start and the first job the wait."""
     from app.prediction.cache import warm_up as warm_up_serving
-    from models.training import warm_up
+    from models.training.run import warm_up
 
     warm_up_serving()
     for _ in warm_up():

@@ -9,7 +9,7 @@ from app.corpora.tables import Corpus, CorpusPart, CorpusVersion, Embedding
 from app.db import Database
 from app.embeddings.digests import digest, in_batches
 from models.arrays import Floats
-from models.embeddings.base import Embedder, by_row, texts_of
+from models.embeddings.base import Encoder, by_row, texts_of
 from models.progress import Progress, part_of, stage
 from models.table import Table
 
@@ -20,9 +20,9 @@ EMBEDDING_SHARE = 0.7  # of a job's progress, if every text is new
 class VectorStore:
     """Make it before reading the rows, so that it can tell if any are erased meanwhile."""
 
-    def __init__(self, database: Database, corpus: CorpusVersion, embedder: Embedder) -> None:
-        self.embedder, self._database, self._corpus = embedder, database, corpus
-        self._key = {"corpus_id": corpus.corpus_id, "encoder_checksum": embedder.identity.checksum}
+    def __init__(self, database: Database, corpus: CorpusVersion, encoder: Encoder) -> None:
+        self.encoder, self._database, self._corpus = encoder, database, corpus
+        self._key = {"corpus_id": corpus.corpus_id, "encoder_checksum": encoder.identity.checksum}
         with database.read() as session:
             self._parts = self._current_parts(session)
         self.counts = {"encoded": 0, "reused": 0}  # distinct texts
@@ -39,7 +39,7 @@ class VectorStore:
         tick = stage(progress, f"embedding {len(new):,} texts", 0, share)
         for batch in in_batches(new):
             own_tick = part_of(tick, done / len(new), (done + len(batch)) / len(new))
-            encoded = dict(zip(batch, self.embedder.embed(batch, own_tick), strict=True))
+            encoded = dict(zip(batch, self.encoder.embed(batch, own_tick), strict=True))
             self._write(encoded)  # at once, so that a job that is stopped loses little
             found |= encoded
             done += len(batch)

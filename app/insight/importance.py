@@ -70,11 +70,11 @@ def _with_rows_held_out(subject: Subject, work: Work) -> tuple[Model, Dataset]:
     """The version has seen all its corpus, so a twin is trained on most and judged on the rest."""
     from app.corpora import loading
     from app.embeddings.store import VectorStore
-    from models import training
+    from models.training import run as training
 
     spec, corpus = TrainingSpec.model_validate(subject.version.spec), subject.corpus(None)
-    embedder = subject.model.embedder
-    store = VectorStore(work.database, corpus, embedder) if embedder else None
+    encoder = subject.model.encoder
+    store = VectorStore(work.database, corpus, encoder) if encoder else None
     dataset = loading.dataset(work.database, corpus.id, subject.model.columns, **steering(spec))
 
     def report(share: float, name: str) -> None:
@@ -91,5 +91,5 @@ def _with_rows_held_out(subject: Subject, work: Work) -> tuple[Model, Dataset]:
         kept = spec.validation.model_dump(exclude_unset=True, exclude={"folds", "learning_curve"})
         once = ValidationSpec(**kept | {"method": "holdout"})
         spec = spec.model_copy(update={"validation": once})
-    twin = training.train(rows, spec, progress, embedder)
+    twin = training.train(rows, spec, progress, encoder)
     return twin.model, dataset.take(test[~lone])

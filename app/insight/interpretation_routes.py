@@ -64,7 +64,7 @@ def read_partial_dependence(
 def list_coefficients(subject: PathSubject, paging: PagingQuery) -> Any:
     """A logistic model's coefficients, before calibration: columns, then terms by size."""
     member, model = _only_member(subject, "logistic", "coefficients", Linear), subject.model
-    intercept, listing = parameters.coefficients(member, model.encoder, model.classes)
+    intercept, listing = parameters.coefficients(member, model.featuriser, model.classes)
     return _page(listing, paging) | {"intercept": intercept}
 
 
@@ -73,7 +73,7 @@ def list_likelihoods(subject: PathSubject, paging: PagingQuery) -> Any:
     """A naive Bayes model's priors and likelihoods: columns, then terms, the commonest first."""
     member, model = _only_member(subject, "naive_bayes", "likelihoods", Linear), subject.model
     distribution = subject.version.settings["params"]["distribution"]
-    listing = parameters.likelihoods(member, model.encoder, model.classes, distribution)
+    listing = parameters.likelihoods(member, model.featuriser, model.classes, distribution)
     priors = dict(zip(model.classes, model.blend.priors.tolist(), strict=True))
     return _page(listing, paging) | {"priors": priors}
 
@@ -82,7 +82,7 @@ def list_likelihoods(subject: PathSubject, paging: PagingQuery) -> Any:
 def read_tree(subject: PathSubject) -> dict[str, Any]:
     """A tree's nodes, and a rule for each leaf."""
     member, model = _only_member(subject, "tree", "rules", Trees), subject.model
-    return trees.describe(member, model.classes, model.encoder.name)
+    return trees.describe(member, model.classes, model.featuriser.name)
 
 
 def _only_member(subject: Subject, algorithm: str, what: str, family: type[Family]) -> Family:

@@ -110,7 +110,7 @@ def read_subject(work: Work, name: str, reference: str) -> Subject:
     with work.database.read() as session:
         version = lookup.resolve(session, model=name, reference=reference)
         model = storage.load(blobs.load(session, version.file_id))
-    return Subject(work.database, version, Encoders(work.settings.encoders).attach(model))
+    return Subject(work.database, version, model.attach(Encoders(work.settings.encoders).find))
 
 
 async def load_subject(

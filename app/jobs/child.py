@@ -20,7 +20,7 @@ from sqlalchemy import select
 
 from app import logs
 from app.db import Database
-from app.failures import explain
+from app.failures import diagnose
 from app.jobs.tables import Job
 from app.jobs.work import TASKS, Work
 from app.settings import Settings
@@ -69,7 +69,7 @@ def main(descriptor: int) -> None:
             try:
                 _run(database, settings, job_id, holder, reporter)
             except Exception as error:
-                failure = explain(error)
+                failure = diagnose(error)
             reporter.close()
             runner.send(("ended", failure))
 
@@ -91,9 +91,9 @@ def _warm_up() -> Iterator[bool]:
             pkgutil.resolve_name(task)
         importlib.import_module("app.corpora.loading")
         yield True
-        from models import training
+        from models.training.run import warm_up
 
-        for _ in training.warm_up():
+        for _ in warm_up():
             yield True
     except Exception:
         log.exception("Warming up failed")

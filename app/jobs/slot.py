@@ -13,7 +13,7 @@ from sqlalchemy.orm import Session
 
 from app.db import Database
 from app.errors import SortalError
-from app.failures import DATABASE_ERRORS, explain
+from app.failures import DATABASE_ERRORS, diagnose
 from app.jobs import queue
 from app.jobs.tables import Job
 from app.jobs.work import TASKS
@@ -151,6 +151,6 @@ class Slot(threading.Thread):
             with self._database.write() as session:
                 ending(session)
         except DATABASE_ERRORS as error:
-            explain(error)
+            diagnose(error)
             return False
         return True

@@ -25,8 +25,8 @@ READ_SHARE, SAVE_SHARE = 0.03, 0.02
 
 def plan(session: Session, settings: Settings, request: TrainingRequest, *, actor: str) -> Job:
     """A job to submit, pinned to its corpus version. Raises if it could not succeed."""
-    from models import planning  # brings in the learners, which a replica may never need
     from models.embeddings.allowed import Encoders
+    from models.training import planning  # brings in the learners, which a replica may never need
 
     version = corpora.find_version(session, name=request.corpus, version=request.corpus_version)
     asked = request.model_dump(
@@ -57,8 +57,8 @@ def fit(work: Work, asked: dict[str, Any]) -> tuple[Version, "Model"]:
     """A version that is staged, for `publish`."""
     from app.corpora import loading
     from app.embeddings.store import VectorStore
-    from models import training
     from models.embeddings.allowed import Encoders
+    from models.training import run as training
 
     job, spec = work.job, TrainingSpec.model_validate(asked)
     work.progress(0, "reading the corpus")
@@ -74,15 +74,15 @@ def fit(work: Work, asked: dict[str, Any]) -> tuple[Version, "Model"]:
     store = None
     if spec.text.embeddings:
         work.progress(0, "loading the encoder")
-        embedder = Encoders(work.settings.encoders).load(spec.text.embeddings)
-        store = VectorStore(work.database, corpus, embedder)
+        encoder = Encoders(work.settings.encoders).load(spec.text.embeddings)
+        store = VectorStore(work.database, corpus, encoder)
     dataset = loading.dataset(work.database, corpus.id, columns, **steering(spec))
 
     def report(share: float, stage: str) -> None:
         work.progress(READ_SHARE + share * (1 - READ_SHARE - SAVE_SHARE), stage)
 
     if store:
-        trained = training.train(dataset, spec, store.fill(dataset.table, report), store.embedder)
+        trained = training.train(dataset, spec, store.fill(dataset.table, report), store.encoder)
         trained.metrics["embeddings"]["texts"] = store.counts
     else:
         trained = training.train(dataset, spec, report)

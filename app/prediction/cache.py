@@ -15,7 +15,7 @@ from app import blobs
 from app.changes import Watcher
 from app.db import Database
 from app.errors import Unavailable, database_away
-from app.failures import explain
+from app.failures import diagnose
 from app.monitoring.metrics import CACHE_BYTES, CACHE_VERSIONS, MODEL_LOADS
 from app.prediction.by_class import ByClass
 from app.prediction.decimals import MANY
@@ -117,9 +117,9 @@ class ModelCache:
             )
             if model.embedded_by:  # on another thread: a download must not hold up other loads
                 with _loading(entry):
-                    await asyncio.to_thread(self.encoders.attach, model)
+                    await asyncio.to_thread(model.attach, self.encoders.find)
         except Exception as error:
-            failure = explain(error)
+            failure = diagnose(error)
             MODEL_LOADS.values["failed",] += 1
             about = {"model": entry.model, "version": entry.number, "code": failure.code}
             log.error("A version cannot be loaded", extra=about)
@@ -158,8 +158,8 @@ class ModelCache:
     def _bytes(self) -> int:
         """An encoder counts once, however many versions share it."""
         models = [served.model for served in self._loaded.values()]
-        embedders = {model.embedder for model in models if model.embedder}
-        return sum(model.nbytes for model in models) + sum(each.nbytes for each in embedders)
+        encoders = {model.encoder for model in models if model.encoder}
+        return sum(model.nbytes for model in models) + sum(each.nbytes for each in encoders)
 
 
 @contextmanager

@@ -9,7 +9,7 @@ from weakref import WeakValueDictionary
 import numpy as np
 
 from models.arrays import Floats
-from models.embeddings.base import Embedder, by_row, texts_of
+from models.embeddings.base import Encoder, by_row, texts_of
 from models.table import Table
 
 # A batch, or a large request's slice, is about a tenth of a second's work for each thread.
@@ -21,15 +21,15 @@ class Lane:
 
     _open: ClassVar[WeakValueDictionary[str, "Lane"]] = WeakValueDictionary()
 
-    def __init__(self, embedder: Embedder) -> None:
-        self._embedder, self._thread = embedder, ThreadPoolExecutor(1)
-        self._room = CHARACTERS_AT_ONCE * embedder.threads
+    def __init__(self, encoder: Encoder) -> None:
+        self._encoder, self._thread = encoder, ThreadPoolExecutor(1)
+        self._room = CHARACTERS_AT_ONCE * encoder.threads
         self._waiting: list[tuple[list[str], asyncio.Future[Floats]]] = []
         self._draining: asyncio.Task[None] | None = None
 
     @classmethod
-    def of(cls, embedder: Embedder) -> "Lane":
-        return cls._open.setdefault(embedder.identity.checksum, cls(embedder))
+    def of(cls, encoder: Encoder) -> "Lane":
+        return cls._open.setdefault(encoder.identity.checksum, cls(encoder))
 
     def slices(self, table: Table) -> Iterator[tuple[int, Table]]:
         """Each with its first row's position. Other requests get their turn between them."""
@@ -55,7 +55,7 @@ class Lane:
                 batch.append(self._waiting.pop(0))
                 size += self._size(batch[-1][0])
             together = [text for texts, _ in batch for text in texts]
-            work = asyncio.wrap_future(self._thread.submit(self._embedder.embed, together))
+            work = asyncio.wrap_future(self._thread.submit(self._encoder.embed, together))
             await asyncio.wait([work])
             stop = 0
             for texts, answer in batch:
@@ -69,5 +69,5 @@ class Lane:
         self._draining = None
 
     def _size(self, texts: list[str] | tuple[str, ...]) -> int:
-        read = CHARACTERS_A_TOKEN * self._embedder.identity.max_tokens
+        read = CHARACTERS_A_TOKEN * self._encoder.identity.max_tokens
         return sum(ROW_OVERHEAD + min(len(text), read) for text in texts)

@@ -36,8 +36,8 @@ class Served:
         self.entry, self.model = entry, model
         self.columns, self.by_class = model.columns, ByClass(model.classes)
         self.meter = Meter(entry.model, entry.number, model)
-        self.pace = Pace(reads_text=bool(model.encoder.texts))
-        self.lane = Lane.of(model.embedder) if model.embedder else None
+        self.pace = Pace(reads_text=bool(model.featuriser.texts))
+        self.lane = Lane.of(model.encoder) if model.encoder else None
 
     def score(self, table: Table) -> Scored:
         posteriors = self.model.predict(table)

@@ -35,7 +35,7 @@ async def infer(
         predictor.check_size(tensor.shape[0], 1)
         predictor.settings.check("columns", math.prod(tensor.shape[1:]), "A tensor")
     inputs = _inputs(served, request, memoryview(body)[int(length) :])
-    shapes.restore_codes(served.model.encoder.table, inputs)
+    shapes.restore_codes(served.model.featuriser.table, inputs)
     wanted = _wanted(request)
     returned = len(served.model.classes) if "predict_proba" in wanted else 1
     render = partial(_render, served, wanted)

@@ -66,7 +66,7 @@ async def invoke(
         inputs, params = _from_json(served.columns, request), request.params
     if not inputs:
         raise invalid("There are no rows. Send at least one.")
-    shapes.restore_codes(served.model.encoder.table, inputs)
+    shapes.restore_codes(served.model.featuriser.table, inputs)
     classes = served.model.classes
     if params and params.predict_method == "predict_proba":
         parts = await predictor.run(served, inputs, _posteriors, classes_returned=len(classes))

@@ -6,7 +6,7 @@ from typing import Any
 
 from app.corpora.names import listing, match, quote
 from app.errors import Invalid
-from models.features.encoder import TableColumn
+from models.features.featuriser import TableColumn
 from models.table import Column
 
 

@@ -7,7 +7,7 @@ import uvicorn
 
 from app import logs
 from app.main import create_app
-from app.runtime.protocol import Protocol
+from app.runtime.coalescing import Protocol
 from app.settings import Settings
 
 GRACE_SECONDS = 25

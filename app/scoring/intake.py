@@ -79,7 +79,7 @@ def _frames(subject: Subject, staged: Staged, spec: dict[str, Any]) -> Iterator[
     """Only what the job needs is kept."""
     model, groups = subject.model, set[str | None]()
     origins = [_origin(column, model.columns, staged) for column in model.columns]
-    keeps_na = {column.name for column in model.encoder.table if "NA" in (column.levels or ())}
+    keeps_na = {column.name for column in model.featuriser.table if "NA" in (column.levels or ())}
     spellings = [
         find_spelling(origin, c.kind, staged, keeps_na=c.name in keeps_na, dated=c.dated)
         for c, origin in zip(model.columns, origins, strict=True)

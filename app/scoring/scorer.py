@@ -33,7 +33,7 @@ class Scorer:
     def slices(self, frame: pl.DataFrame) -> list[pl.DataFrame]:
         by_size = frame.height * SLICE_BYTES // max(int(frame.estimated_size()), 1)
         rows = min(SLICE_NUMBERS // len(self._model.classes), by_size)
-        rows = min(rows, EMBEDDED_SLICE_ROWS) if self._model.embedder else rows
+        rows = min(rows, EMBEDDED_SLICE_ROWS) if self._model.encoder else rows
         return list(frame.iter_slices(max(rows, 1)))
 
     def score(self, frame: pl.DataFrame) -> pl.DataFrame:

@@ -27,7 +27,7 @@ class Meter:
             model.classes,
             model.reference,
         )
-        width = len(model.classes) + len(model.encoder.table)
+        width = len(model.classes) + len(model.featuriser.table)
         self._room = min(ROWS_AT_ONCE, NUMBERS_AT_ONCE // width)
         self._abstentions: list[int] = []
         self._clear()

@@ -88,7 +88,7 @@ def unpack(file: BinaryIO, limits: Settings, encoders: Encoders) -> Unpacked:
     try:
         manifest, model = _manifest(described), storage.load(stored)
         limits.check("classes", len(model.classes), "The model")
-        _check_match(manifest, encoders.attach(model))
+        _check_match(manifest, model.attach(encoders.find))
         _check_record(Record.from_bytes(record), len(model.classes))
     except ValidationError as error:
         raise _damaged(describe_invalid(error.errors()).rstrip(".")) from None

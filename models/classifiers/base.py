@@ -10,8 +10,8 @@ import numpy as np
 from models.arrays import Floats, Integers
 from models.features.matrix import Features
 from models.members.base import Member
-from models.progress import Tick as Tick
-from models.spec import Method, Metric, Options, TextSpec, Weighting
+from models.progress import Tick
+from models.spec import Metric, Options, TextSpec, ValidationMethod, Weighting
 from models.table import Column
 
 Params = TypeVar("Params", bound=Options)
@@ -69,7 +69,7 @@ class Learner(ABC, Generic[Params]):
     weighting: ClassVar[Weighting]
     gives_probabilities = False  # as its members do
     worth_going_on = 1e-4  # the share of the error that a path's last step must have removed
-    method: ClassVar[Method] = "cv"  # "oob" promises `Fit.out_of_bag`
+    validation: ClassVar[ValidationMethod] = "cv"  # "oob" promises `Fit.out_of_bag`
 
     def __init__(self, params: Params) -> None:
         self.params = params

@@ -8,13 +8,14 @@ import numpy as np
 from pydantic import Field
 
 from models.arrays import Booleans, Floats, Integers
-from models.classifiers.base import Fit, Learner, Sample, Step, Tick
+from models.classifiers.base import Fit, Learner, Sample, Step
 from models.classifiers.growing.grower import Criterion, Grower
 from models.classifiers.growing.workspace import UNLIMITED, Limits
 from models.features.matrix import Features
 from models.members.nodes import Nodes
 from models.members.trees import Trees
 from models.parallel import run_each
+from models.progress import Tick
 from models.spec import Options
 
 EXHAUSTIVE_LEVELS = 8
@@ -40,7 +41,7 @@ class Forest(Learner[ForestParams]):
     metric = "accuracy"
     gives_probabilities = True
     weighting = "count"
-    method = "oob"
+    validation = "oob"
 
     def untuned(self, sample: Sample) -> int:
         return _resolve("sqrt", sample.features.width)

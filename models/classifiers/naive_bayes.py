@@ -7,11 +7,12 @@ import numpy as np
 from pydantic import Field
 
 from models.arrays import Floats, Integers, kernel
-from models.classifiers.base import Fit, Learner, Sample, Step, Tick
+from models.classifiers.base import Fit, Learner, Sample, Step
 from models.errors import LearningError
 from models.features.design import SCORE, SQUARE, Design
 from models.features.matrix import Features, Sparse
 from models.members.linear import Linear
+from models.progress import Tick
 from models.spec import Options, TextSpec
 from models.table import Column
 

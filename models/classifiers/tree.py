@@ -8,11 +8,12 @@ import numpy as np
 from pydantic import Field
 
 from models.arrays import Floats
-from models.classifiers.base import Fit, Learner, Sample, Step, Tick
+from models.classifiers.base import Fit, Learner, Sample, Step
 from models.classifiers.growing.grower import Criterion, Grower
 from models.classifiers.growing.pruning import FullTree
 from models.classifiers.growing.workspace import UNLIMITED, Limits
 from models.features.matrix import Features
+from models.progress import Tick
 from models.spec import Options
 
 MIN_SPLIT = 20

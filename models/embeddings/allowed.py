@@ -10,10 +10,9 @@ from pathlib import Path
 from typing import Self
 from weakref import WeakValueDictionary
 
-from models.embeddings.base import Embedder, Identity
+from models.embeddings.base import Encoder, Identity
 from models.embeddings.files import Files
 from models.errors import LearningError
-from models.model import Model
 from models.parallel import cores
 
 LIBRARIES = ("huggingface_hub", "onnx", "onnxruntime", "tokenizers")
@@ -21,8 +20,8 @@ LIBRARIES = ("huggingface_hub", "onnx", "onnxruntime", "tokenizers")
 log = logging.getLogger(__name__)
 
 # An encoder stays in memory for as long as some model in this process uses it.
-_loaded: WeakValueDictionary[tuple[str, str | None, str], Embedder] = WeakValueDictionary()
-_last_trained_with: list[Embedder] = []
+_loaded: WeakValueDictionary[tuple[str, str | None, str], Encoder] = WeakValueDictionary()
+_last_trained_with: list[Encoder] = []
 _loading = threading.Lock()
 
 
@@ -116,27 +115,19 @@ class Encoders:
             origin.files()
         return origin
 
-    def load(self, asked: bool | str) -> Embedder:
+    def load(self, asked: bool | str) -> Encoder:
         """For training. It stays loaded until the next, since loading outlasts a small job."""
         origin = self.check(asked)
         _last_trained_with[:] = [self._share(origin, origin.files())]
         return _last_trained_with[0]
 
-    def attach(self, model: Model) -> Model:
-        """Give a stored model the very encoder that it was trained with, if it needs one."""
-        if wanted := model.embedded_by:
-            model.embedder = self._find(wanted)
-            if model.embedder.identity.dimensions != wanted.dimensions:
-                cause = ValueError("its weights do not fit its encoder")
-                raise LearningError("damaged_model", f"It is damaged: {cause}.") from cause
-        return model
-
-    def _find(self, wanted: Identity) -> Embedder:
+    def find(self, wanted: Identity) -> Encoder:
+        """For a stored model: the allowed encoder that has these very files."""
         _require_extra()
         with _loading:
-            for (*_, checksum), embedder in _loaded.items():
+            for (*_, checksum), encoder in _loaded.items():
                 if checksum == wanted.checksum:
-                    return embedder
+                    return encoder
         on_hub = [o for o in self._origins if not o.folder and o.name == wanted.name]
         # A version may have been imported, so the revision that it names is never downloaded
         # unless the operator names it too.
@@ -160,18 +151,18 @@ class Encoders:
             "or train it again.",
         )
 
-    def _share(self, origin: Origin, files: Files) -> Embedder:
+    def _share(self, origin: Origin, files: Files) -> Encoder:
         from models.embeddings.network import Network
 
         revision = None if origin.folder else files.folder.name
         key, threads = (origin.name, revision, files.checksum), max(cores() // self._sharers, 1)
         with _loading:
-            if (embedder := _loaded.get(key)) is None:
+            if (encoder := _loaded.get(key)) is None:
                 try:
-                    embedder = _loaded[key] = Network(origin.name, revision, files, threads)
+                    encoder = _loaded[key] = Network(origin.name, revision, files, threads)
                 except Exception as error:  # ONNX Runtime's errors have no base class of their own
                     raise origin.unusable(error) from error
-        return embedder
+        return encoder
 
 
 def is_installed() -> bool:

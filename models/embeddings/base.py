@@ -22,9 +22,7 @@ class Identity(Options):
     max_tokens: int = Field(ge=1)
 
 
-class Embedder(Protocol):
-    """A pretrained encoder. (`Encoder`, in this code, is a model's fitted features.)"""
-
+class Encoder(Protocol):
     identity: Identity
     nbytes: int
     threads: int
@@ -42,10 +40,10 @@ def texts_of(table: Table) -> list[str]:
     return [text for row in zip(*columns, strict=True) for text in row]
 
 
-def vectors_of(table: Table, embedder: Embedder) -> Floats:
+def vectors_of(table: Table, encoder: Encoder) -> Floats:
     if table.vectors is not None:
         return table.vectors
-    return by_row(embedder.embed(texts_of(table)), table)
+    return by_row(encoder.embed(texts_of(table)), table)
 
 
 def by_row(vectors: Floats, table: Table) -> Floats:

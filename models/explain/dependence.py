@@ -18,7 +18,7 @@ MOST_LEVELS = 50
 def partial_dependence(
     model: Model, dataset: Dataset, name: str, *, points: int, curves: int
 ) -> dict[str, Any]:
-    names = [column.name for column in model.encoder.table]
+    names = [column.name for column in model.featuriser.table]
     if name not in names:
         raise LearningError(
             "unknown_column",
@@ -27,8 +27,8 @@ def partial_dependence(
         )
     position = names.index(name)
     rows = np.random.default_rng(0).permutation(dataset.table.size)[:AVERAGED_ROWS]
-    features = model.encode(dataset.table.take(rows)).features
-    levels = model.encoder.table[position].levels
+    features = model.features_of(dataset.table.take(rows)).features
+    levels = model.featuriser.table[position].levels
     if levels is None:
         known = dataset.table.values[name][~np.isnan(dataset.table.values[name])]
         cells = np.unique(known)
@@ -46,7 +46,7 @@ def partial_dependence(
     for point, cell in enumerate(cells):
         moved = replace(features, cells=features.cells.copy())
         moved.cells[:, position] = cell
-        blank = blank_rows(moved, model.encoder.word_blocks)
+        blank = blank_rows(moved, model.featuriser.word_blocks)
         posteriors[..., point] = model.blend.probabilities(moved, blank).T
     return {
         "column": name,

@@ -9,7 +9,7 @@ import numpy as np
 from models.arrays import Floats, Integers
 from models.explain import trees
 from models.features.design import SCORE
-from models.features.encoder import Encoder
+from models.features.featuriser import Featuriser
 from models.members.linear import Linear
 from models.members.trees import Trees
 from models.model import Model
@@ -33,7 +33,7 @@ def influence(model: Model, limit: int) -> dict[str, list[dict[str, Any]]]:
         # A word may be in two blocks, so twice as many are looked at.
         for at in np.argsort(-sizes, kind="stable")[: min(2 * limit, np.count_nonzero(sizes))]:
             feature = int(effects.features[at])
-            column, term, _, _ = model.encoder.name(feature)
+            column, term, _, _ = model.featuriser.name(feature)
             level = levels.get((feature, k))
             sign = 1 if level is not None else signs[at]
             direction = "for" if sign > 0 else "against" if sign < 0 else None
@@ -47,7 +47,7 @@ def influence(model: Model, limit: int) -> dict[str, list[dict[str, Any]]]:
 def strongest_terms(model: Model, count: int) -> list[int]:
     effects, _ = _effects(model)
     ranked = effects.features[np.argsort(-effects.sizes.sum(axis=1), kind="stable")]
-    return [int(feature) for feature in ranked[ranked >= len(model.encoder.table)][:count]]
+    return [int(feature) for feature in ranked[ranked >= len(model.featuriser.table)][:count]]
 
 
 def _effects(model: Model) -> tuple[Effects, dict[tuple[int, int], str]]:
@@ -56,7 +56,7 @@ def _effects(model: Model) -> tuple[Effects, dict[tuple[int, int], str]]:
     parts = []
     levels: dict[tuple[int, int], str] = {}
     if linear := [(member, weight) for member, weight in weighted if isinstance(member, Linear)]:
-        effects, levels = _linear_effects(linear, model.encoder)
+        effects, levels = _linear_effects(linear, model.featuriser)
         parts.append((effects, sum(weight for _, weight in linear)))
     for member, weight in weighted:
         if isinstance(member, Trees):
@@ -79,14 +79,14 @@ def _effects(model: Model) -> tuple[Effects, dict[tuple[int, int], str]]:
 
 
 def _linear_effects(
-    linear: list[tuple[Linear, float]], encoder: Encoder
+    linear: list[tuple[Linear, float]], featuriser: Featuriser
 ) -> tuple[Effects, dict[tuple[int, int], str]]:
     """How much each feature moves a class's score against the others', over the training rows."""
     design, classes = linear[0][0].design, len(linear[0][0].bias)
     table = _contrast(sum(weight * _finite(member).table for member, weight in linear))
     numbers, moves, signs = [], [], []
     levels: dict[tuple[int, int], str] = {}
-    for position, column in enumerate(encoder.table):
+    for position, column in enumerate(featuriser.table):
         weights, shares = table[design.slots(position)], design.shares[design.slots(position)]
         numbers.append(np.array([position]))
         if column.levels is None:
@@ -99,7 +99,7 @@ def _linear_effects(
         if column.levels:
             best = (centred * np.sqrt(shares)[:, None])[: len(column.levels)].argmax(axis=0)
             levels |= {(position, k): column.levels[level] for k, level in enumerate(best)}
-    for own, effects in _word_effects(linear, encoder, classes):
+    for own, effects in _word_effects(linear, featuriser, classes):
         numbers.append(own)
         moves.append(np.abs(effects))
         signs.append(np.sign(effects))
@@ -107,27 +107,29 @@ def _linear_effects(
 
 
 def _word_effects(
-    linear: list[tuple[Linear, float]], encoder: Encoder, classes: int
+    linear: list[tuple[Linear, float]], featuriser: Featuriser, classes: int
 ) -> Iterator[tuple[Integers, Floats]]:
     """A term's weight times its spread; a word also gets that of the character n-grams in it."""
-    firsts = len(encoder.table) + np.cumsum([0, *(block.width for block in encoder.texts)])
-    for number in encoder.word_blocks:
-        block = encoder.texts[number]
+    firsts = len(featuriser.table) + np.cumsum([0, *(block.width for block in featuriser.texts)])
+    for number in featuriser.word_blocks:
+        block = featuriser.texts[number]
         count = min(block.width, PROBED_CELLS // classes)
         if not count:
             continue
-        total = _in_a_document(linear, encoder, number)[:count]
-        for other, characters in enumerate(encoder.texts):
+        total = _in_a_document(linear, featuriser, number)[:count]
+        for other, characters in enumerate(featuriser.texts):
             if (
-                other not in encoder.word_blocks
+                other not in featuriser.word_blocks
                 and characters.analyser.column == block.analyser.column
             ):
                 words = [term for term in range(count) if " " not in block.term(term)]
                 if words:
                     inside = (
-                        characters.encode([block.term(term) for term in words])[0].to_scipy().sign()
+                        characters.transform([block.term(term) for term in words])[0]
+                        .to_scipy()
+                        .sign()
                     )
-                    total[words] += inside @ _in_a_document(linear, encoder, other)
+                    total[words] += inside @ _in_a_document(linear, featuriser, other)
         share = np.exp(1 - block.idf[:count])  # of the documents that hold the term
         yield (
             firsts[number] + np.arange(count),
@@ -135,9 +137,11 @@ def _word_effects(
         )
 
 
-def _in_a_document(linear: list[tuple[Linear, float]], encoder: Encoder, number: int) -> Floats:
+def _in_a_document(
+    linear: list[tuple[Linear, float]], featuriser: Featuriser, number: int
+) -> Floats:
     """What one occurrence of each term adds to the scores of a document of typical length."""
-    block = encoder.texts[number]
+    block = featuriser.texts[number]
     value: Floats = np.ones(block.width, np.float32)
     if block.weighting == "tfidf":
         value = block.idf / np.sqrt(np.exp(1 - block.idf) @ block.idf**2)

@@ -28,7 +28,7 @@ def explain(model: Model, table: Table, posteriors: Posteriors) -> list[dict[str
         if model.algorithm == "naive_bayes" and isinstance(member, Linear):
             explanation["naive_bayes"] = _bayes_rule(model, member, features, posteriors.blank[row])
         elif model.algorithm == "tree" and isinstance(member, Trees) and not posteriors.blank[row]:
-            explanation["rules"] = trees.followed(member, features, model.encoder.name)
+            explanation["rules"] = trees.followed(member, features, model.featuriser.name)
         explanations.append(explanation)
     return explanations
 
@@ -99,16 +99,16 @@ def _rivals(scores: Floats, predicted: int, ruled_out: Any) -> tuple[Floats, flo
 def _named(
     model: Model, features: Features, values: dict[str, Any], amounts: dict[int, float]
 ) -> list[dict[str, Any]]:
-    encoder, found = model.encoder, []
-    for number, column in enumerate(encoder.table):
+    featuriser, found = model.featuriser, []
+    for number, column in enumerate(featuriser.table):
         value = values[column.name]
         shown = value if column.levels is not None else None if np.isnan(value) else float(value)
         found.append(
             {"column": column.name, "value": shown, "contribution": amounts.pop(number, 0.0)}
         )
     terms: Counter[tuple[str, str]] = Counter()
-    first = len(encoder.table)
-    for block, rows in zip(encoder.texts, features.terms, strict=True):
+    first = len(featuriser.table)
+    for block, rows in zip(featuriser.texts, features.terms, strict=True):
         held = {
             term: amounts.pop(first + term)
             for term in rows.columns.tolist()
@@ -138,7 +138,7 @@ def _named(
     # What is left are words that trees asked about and did not find: thousands, in a forest.
     absent: Counter[str] = Counter()
     for number, amount in amounts.items():
-        absent.update({encoder.name(number).column: amount})
+        absent.update({featuriser.name(number).column: amount})
     found += [
         {"column": column, "absent_terms": True, "contribution": amount}
         for column, amount in absent.items()

@@ -7,7 +7,7 @@ import numpy as np
 
 from models.arrays import Floats, Integers
 from models.features.design import SCORE, SQUARE
-from models.features.encoder import Encoder
+from models.features.featuriser import Featuriser
 from models.members.linear import Linear
 
 
@@ -31,7 +31,7 @@ class Listing(NamedTuple):
 
 
 def coefficients(
-    member: Linear, encoder: Encoder, classes: Sequence[str]
+    member: Linear, featuriser: Featuriser, classes: Sequence[str]
 ) -> tuple[dict[str, float], Listing]:
     """The intercept, and coefficients on the columns' own scales; terms by size, if not zero."""
     design, intercept, table = member.design, member.bias.copy(), []
@@ -48,7 +48,7 @@ def coefficients(
             "coefficients": by_class(weights),
         }
 
-    for position, column in enumerate(encoder.table):
+    for position, column in enumerate(featuriser.table):
         weights = member.table[design.slots(position)]
         if column.levels is None:
             slope = weights[SCORE] / (design.scales[position] or 1)
@@ -63,17 +63,17 @@ def coefficients(
             table.append(row(column.name, " (missing)", if_missing, missing=True))
 
     def describe(number: int) -> dict[str, Any]:
-        column, term, unit, _ = encoder.name(number)
-        weights = _term_weights(member, encoder, number)
+        column, term, unit, _ = featuriser.name(number)
+        weights = _term_weights(member, featuriser, number)
         return row(column, f":{term}", weights, term=term, unit=unit)
 
     sizes = np.concatenate([np.zeros(0), *(np.abs(block).max(axis=1) for block in member.terms)])
     order = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
-    return by_class(intercept), Listing(table, len(encoder.table) + order, describe)
+    return by_class(intercept), Listing(table, len(featuriser.table) + order, describe)
 
 
 def likelihoods(
-    member: Linear, encoder: Encoder, classes: Sequence[str], distribution: str
+    member: Linear, featuriser: Featuriser, classes: Sequence[str], distribution: str
 ) -> Listing:
     """Each level's and term's probability in each class, and each number's normal distribution."""
     design, zeros, table = member.design, member.zeros, []
@@ -81,7 +81,7 @@ def likelihoods(
     def by_class(values: Floats) -> dict[str, float]:
         return dict(zip(classes, values.tolist(), strict=True))
 
-    for position, column in enumerate(encoder.table):
+    for position, column in enumerate(featuriser.table):
         slots = design.slots(position)
         weights = member.table[slots]
         if column.levels is not None:
@@ -99,21 +99,21 @@ def likelihoods(
             )
 
     def describe(number: int) -> dict[str, Any]:
-        column, term, unit, _ = encoder.name(number)
-        weights = _term_weights(member, encoder, number)
+        column, term, unit, _ = featuriser.name(number)
+        weights = _term_weights(member, featuriser, number)
         shares = np.exp(-weights if distribution == "complement" else weights)
         if distribution == "bernoulli":
             shares /= 1 + shares
         if zeros is not None:
             # In the Bernoulli form, a term whose absence is impossible is certain.
-            flags = _term_weights(zeros, encoder, number)
+            flags = _term_weights(zeros, featuriser, number)
             shares = np.select([flags > 0, flags < 0], [0.0, 1.0], shares)
         return {"column": column, "term": term, "unit": unit, "likelihoods": by_class(shares)}
 
-    terms = sum(block.width for block in encoder.texts)
-    return Listing(table, len(encoder.table) + np.arange(terms), describe)
+    terms = sum(block.width for block in featuriser.texts)
+    return Listing(table, len(featuriser.table) + np.arange(terms), describe)
 
 
-def _term_weights(member: Linear, encoder: Encoder, number: int) -> Floats:
-    block, term = encoder.locate(number)
+def _term_weights(member: Linear, featuriser: Featuriser, number: int) -> Floats:
+    block, term = featuriser.locate(number)
     return np.asarray(member.terms[block][term], np.float64)

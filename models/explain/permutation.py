@@ -31,13 +31,15 @@ def importance(
     tick: Tick,
 ) -> dict[str, Any]:
     """For every column, and for the terms with these feature numbers."""
-    encoder, random = model.encoder, np.random.default_rng(0)
+    featuriser, random = model.featuriser, np.random.default_rng(0)
     rows = np.sort(random.permutation(table.size)[:MOST_ROWS])
-    features, labels = model.encode(table.take(rows)).features, labels[rows]
+    features, labels = model.features_of(table.take(rows)).features, labels[rows]
 
     def errors(shuffled: Features, own: Integers) -> Floats:
         """Each of these rows' log loss, and whether it is misclassified."""
-        posteriors = model.blend.probabilities(shuffled, blank_rows(shuffled, encoder.word_blocks))
+        posteriors = model.blend.probabilities(
+            shuffled, blank_rows(shuffled, featuriser.word_blocks)
+        )
         wrong = posteriors.argmax(axis=1) != labels[own]
         return np.column_stack([log_losses(posteriors, labels[own]), wrong])
 
@@ -47,10 +49,10 @@ def importance(
 
     targets: list[tuple[dict[str, Any], Shuffle]] = [
         ({"column": column.name}, partial(_shuffle_column, model, features, column.name))
-        for column in encoder.columns
+        for column in featuriser.columns
     ]
     for number in terms:
-        name, where = encoder.name(number), encoder.locate(number)
+        name, where = featuriser.name(number), featuriser.locate(number)
         targets.append(
             ({"column": name.column, "term": name.term}, partial(_shuffle_term, features, *where))
         )
@@ -81,11 +83,11 @@ def _shuffle_column(
     model: Model, features: Features, name: str, order: Integers
 ) -> tuple[Features, Integers]:
     cells = features.cells.copy()
-    own = np.array([column.name == name for column in model.encoder.table], bool)
+    own = np.array([column.name == name for column in model.featuriser.table], bool)
     cells[:, own] = cells[order][:, own]
     terms = [
         Sparse.from_scipy(rows.to_scipy()[order]) if block.analyser.column == name else rows
-        for block, rows in zip(model.encoder.texts, features.terms, strict=True)
+        for block, rows in zip(model.featuriser.texts, features.terms, strict=True)
     ]
     vectors = features.vectors
     if vectors is not None:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from models.arrays import Floats, Integers
-from models.features.encoder import FeatureName
+from models.features.featuriser import FeatureName
 from models.features.matrix import Features
 from models.members.nodes import ANY_NUMBER, LEAF
 from models.members.trees import Trees

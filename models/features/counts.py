@@ -74,7 +74,7 @@ class Vocabulary:
     idf: Floats
     weighting: Weighting
 
-    def encode(self, rows: Integers) -> Sparse:
+    def transform(self, rows: Integers) -> Sparse:
         counted = self.source.starts, self.source.numbers, self.source.counts
         weighted = weigh(*counted, rows, self.renumber, self.idf, WEIGHTINGS[self.weighting])
         return Sparse(*weighted, len(self.idf))

@@ -1,4 +1,4 @@
-"""Encoded rows."""
+"""Rows as classifiers see them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

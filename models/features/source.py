@@ -8,7 +8,7 @@ import numpy as np
 from models.arrays import Floats, Integers
 from models.features.analyser import Analyser
 from models.features.counts import TermCounts, Vocabulary
-from models.features.encoder import Encoder, TableColumn, level_counts, word_blocks
+from models.features.featuriser import Featuriser, TableColumn, level_counts, word_blocks
 from models.features.matrix import Features
 from models.parallel import run_each
 from models.spec import Weighting
@@ -60,13 +60,13 @@ class Fitted:
     vocabularies: list[Vocabulary]
 
     def features(self, rows: Integers) -> Features:
-        terms = [vocabulary.encode(rows) for vocabulary in self.vocabularies]
+        terms = [vocabulary.transform(rows) for vocabulary in self.vocabularies]
         vectors = None if self.source.vectors is None else self.source.vectors[rows]
         return Features(self.cells[rows], level_counts(self.table), terms, vectors)
 
-    def encoder(self) -> Encoder:
+    def featuriser(self) -> Featuriser:
         blocks = [vocabulary.block() for vocabulary in self.vocabularies]
-        return Encoder(self.source.columns, self.table, blocks)
+        return Featuriser(self.source.columns, self.table, blocks)
 
 
 def code_levels(values: Sequence[str | None]) -> tuple[tuple[str, ...], Floats]:

@@ -36,14 +36,14 @@ class TermBlock:
     def term(self, number: int) -> str:
         return self.lines[self._line_starts[number] : self._line_starts[number + 1] - 1]
 
-    def encode(self, texts: Sequence[str]) -> tuple[Sparse, int]:
+    def transform(self, texts: Sequence[str]) -> tuple[Sparse, int]:
         """The texts' known terms, and how many more were unknown."""
         if len(texts) > 1 and sum(map(len, texts)) > 2 * BATCH_CHARACTERS:
-            parts = [self._encode(batch) for batch in batches(texts)]
+            parts = [self._transform(batch) for batch in batches(texts)]
             return Sparse.stack([rows for rows, _ in parts]), sum(unknown for _, unknown in parts)
-        return self._encode(texts)
+        return self._transform(texts)
 
-    def _encode(self, texts: Sequence[str]) -> tuple[Sparse, int]:
+    def _transform(self, texts: Sequence[str]) -> tuple[Sparse, int]:
         _, grams = self.analyser.grams(texts)
         numbers = self.table.find(grams.keys)
         weighting = WEIGHTINGS[self.weighting]

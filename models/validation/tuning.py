@@ -8,10 +8,10 @@ import numpy as np
 
 from models.arrays import Booleans, Floats, Integers, kernel
 from models.blend import blank_rows, soft_log
-from models.classifiers.base import Fit, Learner, Sample, Step, Tick
+from models.classifiers.base import Fit, Learner, Sample, Step
 from models.errors import LearningError
 from models.parallel import run_each
-from models.progress import part_of
+from models.progress import Tick, part_of
 from models.validation.contest import Choice, Contender, Entry, HeldOut
 from models.validation.copies import renumbered
 from models.validation.material import Material

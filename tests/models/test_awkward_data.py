@@ -12,7 +12,7 @@ from models.explain.influence import influence
 from models.explain.local import explain
 from models.spec import TrainingSpec
 from models.table import Column, Dataset, Table
-from models.training import train
+from models.training.run import train
 
 CASES = 20
 PARAMS = {

@@ -3,11 +3,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from models import training
 from models.drift import Bins, Reference
-from models.features.encoder import TableColumn
+from models.features.featuriser import TableColumn
 from models.spec import TrainingSpec
 from models.table import Column, Dataset, Table
+from models.training import run as training
 
 NUMBERS = st.floats(allow_infinity=False) | st.integers(0, 2).map(float)
 

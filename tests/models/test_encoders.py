@@ -57,8 +57,8 @@ def test_a_vector_does_not_depend_on_its_batch(real, texts):
     ],
 )
 def test_a_folders_pooling_length_and_prefix_are_followed(tmp_path, name, files, expected):
-    embedder = Encoders(str(toy_encoder(tmp_path / name, **files))).load(name)
-    vector, empty = embedder.embed(["refund REFUND parcel", " \n"])
+    encoder = Encoders(str(toy_encoder(tmp_path / name, **files))).load(name)
+    vector, empty = encoder.embed(["refund REFUND parcel", " \n"])
     np.testing.assert_allclose(vector, [expected.get(word, 0) for word in WORDS], rtol=1e-6)
     assert not empty.any()
 

@@ -62,8 +62,8 @@ def test_any_text_is_read_the_same_in_any_normal_form_and_after_storing(texts):
     rows = np.arange(len(texts))
     for unit in ("word", "character"):
         vocabulary = TermCounts(Analyser("text", unit, 1, 2), texts, 1).fit(rows, None, "count")
-        served, unknown = vocabulary.block().encode(texts)
-        assert unknown == 0 and all(map(np.array_equal, served, vocabulary.encode(rows)))
+        served, unknown = vocabulary.block().transform(texts)
+        assert unknown == 0 and all(map(np.array_equal, served, vocabulary.transform(rows)))
 
 
 @pytest.mark.parametrize(
@@ -83,7 +83,7 @@ def test_a_fold_gets_the_features_of_its_own_rows_alone(weighting, oracle, monke
     oracle.set_params(ngram_range=(1, 2), min_df=2).fit(texts[:80])
     assert sorted(terms) == sorted(oracle.vocabulary_)
     expected = oracle.transform(texts[80:]).toarray()[:, [oracle.vocabulary_[t] for t in terms]]
-    np.testing.assert_allclose(vocabulary.encode(test).to_scipy().toarray(), expected, atol=1e-6)
+    np.testing.assert_allclose(vocabulary.transform(test).to_scipy().toarray(), expected, atol=1e-6)
 
 
 def test_a_fold_knows_only_its_own_levels():

@@ -8,9 +8,9 @@ import safetensors.numpy
 from models import parallel, storage
 from models.catalog import CATALOG
 from models.errors import LearningError
-from models.planning import learner_of
 from models.spec import TrainingSpec
-from models.training import train
+from models.training.planning import learner_of
+from models.training.run import train
 from tests import made_up
 from tests.models.samples import dataset
 

@@ -5,6 +5,8 @@ from collections import defaultdict
 from graphlib import TopologicalSorter
 from pathlib import Path
 
+import pytest
+
 import app
 
 ROOT = Path(app.__file__).parents[1]
@@ -33,14 +35,20 @@ def test_no_modules_form_a_cycle():
     assert order.index("app.errors") < order.index("app.main")
 
 
-def test_below_the_routes_no_features_form_a_cycle():
+@pytest.mark.parametrize(
+    ("package", "in_order"),
+    [
+        ("app.", ["corpora", "registry", "jobs"]),
+        ("models.", ["features", "members", "classifiers", "validation", "training"]),
+    ],
+)
+def test_below_the_routes_no_folders_form_a_cycle(package, in_order):
     graph = defaultdict(set)
-    for module in MODULES:
-        for other in () if is_on_top(module) else imported_by(module):
-            if other.startswith("models."):
-                continue
+    for module in (name for name in MODULES if name.startswith(package) and not is_on_top(name)):
+        for other in (name for name in imported_by(module) if name.startswith(package)):
             assert not is_on_top(other), module
-            feature, needed = module.split(".")[1], other.split(".")[1]
-            graph[feature] |= {needed} - {feature}
-    order = list(TopologicalSorter(graph).static_order())
-    assert order.index("corpora") < order.index("registry") < order.index("jobs")
+            folder, needed = module.split(".")[1], other.split(".")[1]
+            graph[folder] |= {needed} - {folder}
+    assert [
+        name for name in TopologicalSorter(graph).static_order() if name in in_order
+    ] == in_order

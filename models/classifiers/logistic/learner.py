@@ -7,11 +7,12 @@ import numpy as np
 from pydantic import Field
 
 from models.arrays import Floats
-from models.classifiers.base import Fit, Learner, Sample, Step, Tick
+from models.classifiers.base import Fit, Learner, Sample, Step
 from models.classifiers.logistic.dual import squared_lengths
 from models.classifiers.logistic.problem import Problem, Scaling
 from models.errors import LearningError
 from models.features.matrix import Features
+from models.progress import Tick
 from models.spec import Options, TextSpec
 from models.table import Column
 

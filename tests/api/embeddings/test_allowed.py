@@ -1,7 +1,6 @@
 """The operator's list of encoders, and a version's hold on its own."""
 
 import sys
-from types import SimpleNamespace
 
 import pytest
 
@@ -105,7 +104,7 @@ def test_a_revision_that_only_a_version_names_is_never_downloaded(monkeypatch):
             name=name, revision="f" * 40, checksum="0" * 64, dimensions=1, max_tokens=1
         )
         with pytest.raises(LearningError, match="none that this server allows"):
-            Encoders(DEFAULT).attach(SimpleNamespace(embedded_by=named))
+            Encoders(DEFAULT).find(named)
     assert asked == [(DEFAULT, None)]
 
 

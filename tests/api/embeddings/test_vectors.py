@@ -43,11 +43,11 @@ def test_a_text_is_encoded_once_and_its_vector_goes_with_it(server, api):
 
 
 def test_a_job_keeps_no_vector_of_a_row_that_is_erased_while_it_runs(server, api, tmp_path):
-    rows, embedder = documents("raced", 4), Encoders(str(toy_encoder(tmp_path))).load(True)
+    rows, encoder = documents("raced", 4), Encoders(str(toy_encoder(tmp_path))).load(True)
     corpus, texts = upload(api, rows), [row["text"] for row in rows]
     with server.database() as database:
         with database.read() as session:
-            store = VectorStore(database, find_version(session, name=corpus), embedder)
+            store = VectorStore(database, find_version(session, name=corpus), encoder)
         ok(api.post(f"/v1/corpora/{corpus}/erase", json={"column": "text", "values": texts[:1]}))
         store.fill(Table([Column("text", "text")], {"text": texts}, 4), lambda *_: None)
     assert stored(server, texts[0]) == 0

@@ -13,9 +13,9 @@ from models.classifiers.logistic.problem import Problem
 from models.classifiers.naive_bayes import NaiveBayes, NaiveBayesParams
 from models.classifiers.views import View, Viewed
 from models.features.analyser import Analyser, analysers
-from models.planning import Plan, may_temper, validation_method
 from models.spec import TextSpec, TrainingSpec
 from models.table import Dataset
+from models.training.planning import Plan, may_temper, validation_method
 from models.validation.contest import Contender, Entry
 
 # Character n-grams are four features a character. They pay for that in short or few documents.

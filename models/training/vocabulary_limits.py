@@ -4,9 +4,9 @@ from dataclasses import replace
 
 from models.errors import LearningError
 from models.features.source import Source
-from models.planning import Plan
 from models.spec import TextSpec
 from models.table import Dataset
+from models.training.planning import Plan
 
 MOST_WEIGHTS = 50_000_000  # terms times classes: 200 MB in a linear model
 

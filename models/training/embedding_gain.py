@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from models.embeddings.base import Embedder, texts_of
+from models.embeddings.base import Encoder, texts_of
 from models.model import Model
 from models.table import Table
 from models.validation.contest import HeldOut
@@ -22,7 +22,7 @@ LEFT_OUT = (
 )
 
 
-def gain(without: Verdict, with_them: Verdict, held: HeldOut) -> dict[str, Any]:
+def held_out(without: Verdict, with_them: Verdict, held: HeldOut) -> dict[str, Any]:
     """Both are decided in the same way, on the same folds."""
     return {
         "without": headline(without.posteriors, held.labels),
@@ -31,21 +31,21 @@ def gain(without: Verdict, with_them: Verdict, held: HeldOut) -> dict[str, Any]:
     }
 
 
-def figures(model: Model, embedder: Embedder, table: Table) -> dict[str, Any]:
-    """Those of `gain` are undefined until there is validation."""
+def figures(model: Model, encoder: Encoder, table: Table) -> dict[str, Any]:
+    """Those of `held_out` are undefined until there is validation."""
     rows = np.random.default_rng(0).permutation(table.size)
     singles = [table.take(rows[at : at + 1]) for at in range(min(TIMED_ROWS, table.size))]
     scoring = _milliseconds(model.predict, singles)  # their vectors are given
-    encoding = _milliseconds(lambda row: embedder.embed(texts_of(row)), singles)
+    encoding = _milliseconds(lambda row: encoder.embed(texts_of(row)), singles)
     texts = texts_of(table.take(rows[:MEASURED_ROWS]))
     return {
-        "encoder": embedder.identity.name,
-        "used": model.embedder is not None,
+        "encoder": encoder.identity.name,
+        "used": model.encoder is not None,
         **dict.fromkeys(("without", "with", "difference")),
         "milliseconds_with": scoring + encoding,
         "milliseconds_without": scoring,
-        "memory_bytes": embedder.nbytes,
-        "truncated_share": float(np.mean([embedder.truncates(text) for text in texts])),
+        "memory_bytes": encoder.nbytes,
+        "truncated_share": float(np.mean([encoder.truncates(text) for text in texts])),
     }
 
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from models.blend import Blend
 from models.drift import Reference
-from models.features.encoder import Encoder
+from models.features.featuriser import Featuriser
 from models.members.base import Member
 from models.members.linear import Linear
 from models.model import Model
@@ -16,7 +16,7 @@ from models.validation.selection import Decision
 def assemble(
     algorithm: str,
     classes: list[str],
-    encoder: Encoder,
+    featuriser: Featuriser,
     decision: Decision,
     members: list[Member],
     record: Record,
@@ -29,7 +29,7 @@ def assemble(
         members, weights = _merged(members, decision.weights)
         blend = Blend(members, weights, calibrator.bias, SOFTENING * priors, priors)
     given = record.posteriors[np.arange(len(record.held_rows)), record.held_labels]
-    return Model(algorithm, classes, encoder, blend, np.sort(given), reference)
+    return Model(algorithm, classes, featuriser, blend, np.sort(given), reference)
 
 
 def _merged(members: list[Member], weights: list[float]) -> tuple[list[Member], list[float]]:

@@ -15,14 +15,14 @@ from models.classifiers.embedding import EmbeddingRidge
 from models.classifiers.logistic.learner import LogisticParams
 from models.errors import LearningError, describe_invalid
 from models.features.analyser import Analyser, analysers
-from models.spec import Method, TextSpec, TrainingSpec, ValidationSpec, Weighting
+from models.spec import TextSpec, TrainingSpec, ValidationMethod, ValidationSpec, Weighting
 from models.table import Column
 from models.validation.contest import Contender, Entry
 
 MOST_COMBINATIONS, MOST_VALUES = 100, 200
 EMBEDDING = "embedding"  # the name of the member that reads sentence embeddings
 
-APPLIES_TO: dict[str, tuple[Method, ...]] = {
+APPLIES_TO: dict[str, tuple[ValidationMethod, ...]] = {
     "folds": ("cv",),
     "test_fraction": ("holdout",),
     "time_column": ("cv", "holdout"),
@@ -107,11 +107,11 @@ def may_temper(spec: TrainingSpec) -> bool:
     return spec.calibration == "auto" and spec.validation.metric is None
 
 
-def validation_method(spec: TrainingSpec) -> Method:
+def validation_method(spec: TrainingSpec) -> ValidationMethod:
     """The method asked for, or else the first that suits the algorithm and the other settings."""
     asked = spec.validation
     given = [name for name in APPLIES_TO if name in asked.model_fields_set and getattr(asked, name)]
-    own = learner_of(spec.algorithm).method if spec.algorithm in CATALOG else "cv"
+    own = learner_of(spec.algorithm).validation if spec.algorithm in CATALOG else "cv"
     if spec.text.embeddings:
         own = "cv"
         if asked.method == "oob":
@@ -120,7 +120,7 @@ def validation_method(spec: TrainingSpec) -> Method:
             )
     if asked.method == "oob" and own != "oob":
         raise _invalid("validation.method 'oob' applies only to a forest. Use 'cv' or 'holdout'.")
-    methods: list[Method] = [asked.method] if asked.method else [own, "cv", "holdout"]
+    methods: list[ValidationMethod] = [asked.method] if asked.method else [own, "cv", "holdout"]
     for method in methods:
         if all(method in APPLIES_TO[name] for name in given):
             return method

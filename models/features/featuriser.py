@@ -27,13 +27,13 @@ class FeatureName(NamedTuple):
     levels: tuple[str, ...] | None = None
 
 
-class Encoded(NamedTuple):
+class Featurised(NamedTuple):
     features: Features
     unseen: list[tuple[int, str]]  # the row and column of each category that training never saw
     unknown_terms: int  # in the first text block
 
 
-class Encoder:
+class Featuriser:
     def __init__(
         self, columns: Sequence[Column], table: Sequence[TableColumn], texts: Sequence[TermBlock]
     ) -> None:
@@ -49,11 +49,11 @@ class Encoder:
             for column in table
         ]
 
-    def encode(self, table: Table) -> Encoded:
+    def transform(self, table: Table) -> Featurised:
         cells, unseen = self._cells(table)
-        blocks = [block.encode(table.values[block.analyser.column]) for block in self.texts]
+        blocks = [block.transform(table.values[block.analyser.column]) for block in self.texts]
         features = Features(cells, self.levels, [rows for rows, _ in blocks])
-        return Encoded(features, unseen, blocks[0][1] if blocks else 0)
+        return Featurised(features, unseen, blocks[0][1] if blocks else 0)
 
     def _cells(self, table: Table) -> tuple[Floats, list[tuple[int, str]]]:
         cells, unseen = np.empty((table.size, len(self.table))), []

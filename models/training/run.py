@@ -1,42 +1,35 @@
 """A training job from start to finish: tune, decide, refit on all rows, and report."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from models import auto, planning
-from models.arrays import Integers
-from models.assembly import assemble
-from models.blend import Blend, blank_rows
 from models.catalog import CATALOG
 from models.classifiers.base import Fit, Learner, Sample, Step
 from models.classifiers.views import Viewed
-from models.drift import Reference
-from models.embeddings import report as embeddings
-from models.embeddings.base import Embedder
-from models.features.matrix import Features
+from models.embeddings.base import Encoder
 from models.model import Model
 from models.parallel import run_each
 from models.progress import Progress, stage
 from models.spec import TrainingSpec
 from models.table import Dataset
+from models.training import auto, embedding_gain, own_rows, planning
+from models.training.assembly import assemble
+from models.training.reference import fit_reference
+from models.training.vocabulary_limits import bounded_source
 from models.validation import cautions, report, tuning
 from models.validation.calibration import Calibrator
 from models.validation.contest import Choice, Contender
 from models.validation.copies import row_fingerprints
 from models.validation.learning_curve import learning_curve
 from models.validation.material import Material
-from models.validation.metrics import confusion
 from models.validation.record import Record
 from models.validation.selection import Decision, Verdict, decide
 from models.validation.splits import Split, make_splits
-from models.vocabulary_limits import bounded_source
 from models.warm import rehearsals
-
-SCORED_AT_ONCE = 4096
 
 
 @dataclass
@@ -50,14 +43,14 @@ class Trained:
 
 
 def train(
-    dataset: Dataset, spec: TrainingSpec, progress: Progress, embedder: Embedder | None = None
+    dataset: Dataset, spec: TrainingSpec, progress: Progress, encoder: Encoder | None = None
 ) -> Trained:
-    """With an `embedder`, the table must hold its vectors."""
+    """With an encoder, the table must hold its vectors."""
     sizes = dict(zip(dataset.classes, np.bincount(dataset.labels).tolist(), strict=True))
     planning.check(spec, dataset.table.columns, sizes)
     # Sums split between BLAS threads would differ with the number of cores.
     with threadpool_limits(1, "blas"):
-        return _Training(dataset, spec, progress, embedder).run()
+        return _Training(dataset, spec, progress, encoder).run()
 
 
 def warm_up() -> Iterator[None]:
@@ -69,7 +62,7 @@ def warm_up() -> Iterator[None]:
 
 class _Training:
     def __init__(
-        self, dataset: Dataset, spec: TrainingSpec, progress: Progress, embedder: Embedder | None
+        self, dataset: Dataset, spec: TrainingSpec, progress: Progress, encoder: Encoder | None
     ) -> None:
         progress(0, "preparing features")
         self.dataset, self.spec, self.progress = dataset, spec, progress
@@ -79,8 +72,8 @@ class _Training:
             if is_auto
             else planning.named_plan(dataset.table.columns, spec)
         )
-        self.embedder = embedder
-        if embedder:
+        self.encoder = encoder
+        if encoder:
             self.plan.contenders.append(planning.embedding_contender(spec))
         source, self.warnings = bounded_source(dataset, self.plan, spec.text)
         self.material = Material(dataset, spec, source)
@@ -143,22 +136,24 @@ class _Training:
         )
         algorithm = "blend" if len(fits) > 1 or is_variant else entry.name
         members = [fit.member for fit in fits]
-        reference = Reference.fit(self.dataset.table, self.fitted, record)
+        reference = fit_reference(self.dataset.table, self.fitted, record)
         model = assemble(
             algorithm,
             self.dataset.classes,
-            self.fitted.encoder(),
+            self.fitted.featuriser(),
             decision,
             members,
             record,
             reference,
         )
-        if self.embedder and any(c.entry.name == planning.EMBEDDING for c in decision.choices):
-            model.embedded_by, model.embedder = self.embedder.identity, self.embedder
-        metrics = self._training_figures(model, fits)
-        if self.embedder:
-            metrics["embeddings"] = embeddings.figures(model, self.embedder, self.dataset.table)
-            self.warnings += [] if model.embedder else [embeddings.LEFT_OUT]
+        if self.encoder and any(c.entry.name == planning.EMBEDDING for c in decision.choices):
+            model.embedded_by, model.encoder = self.encoder.identity, self.encoder
+        metrics: dict[str, Any] = {"method": self.plan.validation.method, "rows": 0}
+        metrics |= dict.fromkeys(report.HELD_OUT_FIGURES)
+        metrics |= own_rows.figures(model, fits, self.sample)
+        if self.encoder:
+            metrics["embeddings"] = embedding_gain.figures(model, self.encoder, self.dataset.table)
+            self.warnings += [] if model.encoder else [embedding_gain.LEFT_OUT]
         if len(fits) == 1:
             metrics |= fits[0].details
         if validated:
@@ -188,35 +183,6 @@ class _Training:
             tick(len(fits) / len(choices))
         return fits
 
-    def _predicted(self, model: Model, fits: list[Fit]) -> Integers:
-        features, words = self.sample.features, model.encoder.word_blocks
-        features = features if model.embedder else replace(features, vectors=None)
-        if len(fits) == 1 and fits[0].outputs is not None:
-            blank = blank_rows(features, words)
-            return np.asarray(
-                model.blend.probabilities_from([fits[0].outputs], blank).argmax(axis=1)
-            )
-        starts = range(0, features.size, SCORED_AT_ONCE)
-        pieces = [features.between(start, start + SCORED_AT_ONCE) for start in starts]
-        calls = [(model.blend, piece, words) for piece in pieces]
-        return np.concatenate(list(run_each(_most_probable, calls)))
-
-    def _training_figures(self, model: Model, fits: list[Fit]) -> dict[str, Any]:
-        features, labels = self.sample.features, self.sample.labels
-        predicted = self._predicted(model, fits)
-        counts = confusion(labels, predicted, len(model.classes))
-        return (
-            {"method": self.plan.validation.method, "rows": 0}
-            | dict.fromkeys(report.HELD_OUT_FIGURES)
-            | {
-                "training_rows": len(labels),
-                "training_accuracy": float(np.mean(predicted == labels)),
-                "training_confusion_matrix": {"classes": model.classes, "counts": counts.tolist()},
-                "baseline_accuracy": float(np.bincount(labels).max() / len(labels)),
-                "features": features.width,
-            }
-        )
-
     def _held_out_figures(
         self, tuned: tuning.Tuned, verdict: Verdict, so_far: dict[str, Any]
     ) -> dict[str, Any]:
@@ -228,11 +194,11 @@ class _Training:
             figures["cp_table"] = report.with_held_out_errors(
                 so_far["cp_table"], decision.choices[0], tuned.held
             )
-        if self.spec.algorithm == "auto" or self.embedder:
+        if self.spec.algorithm == "auto" or self.encoder:
             figures["leaderboard"] = report.leaderboard(contenders, tuned, verdict, asked.rule)
-        if self.embedder:
+        if self.encoder:
             without = self._decide(contenders[:-1], tuned)
-            figures["embeddings"] = so_far["embeddings"] | embeddings.gain(
+            figures["embeddings"] = so_far["embeddings"] | embedding_gain.held_out(
                 without, verdict, tuned.held
             )
         if asked.learning_curve:
@@ -281,9 +247,3 @@ def _fit(
 ) -> tuple[Fit, list[Step]]:
     """The steps come back too: on another machine, it is a copy that gains facts."""
     return learner.fit(sample, steps, at, lambda _: None), steps
-
-
-def _most_probable(blend: Blend, features: Features, word_blocks: list[int]) -> Integers:
-    return np.asarray(
-        blend.probabilities(features, blank_rows(features, word_blocks)).argmax(axis=1)
-    )
