@@ -42,8 +42,14 @@ _DATE = "|".join(
     )
 )
 _TIME = r"([0-9]{1,2}):([0-9]{2})(:[0-9]{2}(?:[.,][0-9]+)?)? ?([ap]m)?"
-# Of the named zones only UTC is certain; the others are read as if they were it.
-_ZONE = "(?:z|utc|[a-z]{1,3}t)?([+-][0-9]{2}(?::?[0-9]{2})?)?"
+_ZONE = "(z|utc|[a-z]{1,3}t)?([+-][0-9]{2}(?::?[0-9]{2})?)?"
+# Hours east of UTC: the zones of e-mail (RFC 5322), and others whose names are not in doubt.
+_ZONE_NAMES = {
+    -10: "hst", -9: "akst", -8: "pst akdt", -7: "mst pdt", -6: "cst mdt", -5: "est cdt", -4: "edt",
+    0: "z ut utc gmt wet", 1: "cet bst west", 2: "cest eet sast", 3: "eest", 8: "hkt sgt awst",
+    9: "jst kst", 10: "aest", 11: "aedt", 12: "nzst", 13: "nzdt",
+}  # fmt: skip
+_OFFSETS = {name: f"{h:+03}:00" for h, names in _ZONE_NAMES.items() for name in names.split()}
 
 # These suit both Python and Polars.
 SPELLING = f"(?i)^{_WEEKDAY}({_DATE})(?:(?:t|,? +|,? at ){_TIME} ?{_ZONE})?$"
@@ -62,7 +68,9 @@ def respell(cell: str, day_first: bool | None = None) -> str:
     found = _spelling(cell) or _spelling(re.sub(TIME_BEFORE_YEAR, r"\1 \2 \4 \3", cell))
     if found is None:
         raise ValueError("is not a date")
-    date, hour, minute, second, half, zone = found.groups()
+    date, hour, minute, second, half, zone, offset = found.groups()
+    if zone and not offset and not (offset := _OFFSETS.get(zone.lower())):
+        raise ValueError("has a time zone whose name is in doubt; write it as an offset, +05:30")
     if day_first is None and re.match(DAY_FIRST, cell):
         day_first = True
     year, month, day = _year_month_day(date.lower(), day_first)
@@ -71,7 +79,7 @@ def respell(cell: str, day_first: bool | None = None) -> str:
     iso = f"{year:04}-{month:02}-{day:02}"
     if hour:
         hours = int(hour) % 12 + 12 * (half.lower() == "pm") if half else int(hour)
-        iso += f"T{hours:02}:{minute}{second or ':00'}{zone or ''}"
+        iso += f"T{hours:02}:{minute}{second or ':00'}{offset or ''}"
     try:
         datetime.fromisoformat(iso)
     except ValueError:

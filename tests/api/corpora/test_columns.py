@@ -5,7 +5,7 @@ from datetime import date, datetime
 import pytest
 
 from tests.api.corpora.shortcuts import column, create, kinds, missing, warned, workbook
-from tests.calls import ok, refused, send_file, unique
+from tests.calls import QUICK, ok, refused, send_file, train, unique
 
 
 def table(name, cells, delimiter="\t"):
@@ -116,6 +116,17 @@ def test_ambiguous_dates_are_never_guessed(api):
     assert "day_first" in refused(send_file(api, content, kinds='{"sent": "number"}'))["detail"]
     settled = create(api, content, day_first="true")
     assert column(api, settled["name"], "sent") == ["2024-02-01", "2024-04-03T13:05:00"]
+
+
+def test_a_named_time_zone_is_its_offset_or_an_error(api):
+    cells = ["2024-11-03 01:30 EDT", "2024-11-03 01:10 EST", "Sun Nov 03 07:00:00 CET 2024"]
+    corpus = create(api, table("sent", cells), kinds='{"sent": "number"}')["name"]
+    times = [cell.partition("T")[2] for cell in column(api, corpus, "sent")]
+    assert times == ["01:30:00-04:00", "01:10:00-05:00", "07:00:00+01:00"]
+    job = train(api, corpus, **QUICK)
+    doubtful = {"inputs": [{"sent": "2024-11-03 01:30 IST"}]}
+    problem = refused(api.post(f"/v1/models/{job['model']}/predict", json=doubtful))
+    assert "time zone" in problem["detail"]
 
 
 def test_a_workbook_keeps_its_digits_dates_and_codes(api):
