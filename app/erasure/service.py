@@ -19,6 +19,7 @@ from app.db import Database
 from app.embeddings import digests
 from app.erasure.schemas import Erasure
 from app.errors import Invalid
+from app.gate.tables import forget_bodies
 from app.jobs import queue
 from models.table import Column
 
@@ -64,7 +65,7 @@ def _attempt(database: Database, latest: CorpusVersion, which: Erasure) -> Erase
         with database.write() as session:
             history.claim(session, latest.corpus)
             if held:
-                queue.forget_scores(session, corpus=latest.corpus.name)
+                _forget_quotations(session, latest.corpus.name)
             for version, lost in held.items():
                 census = Census.of(version)
                 census.labels.subtract(lost.labels)
@@ -79,6 +80,11 @@ def _attempt(database: Database, latest: CorpusVersion, which: Erasure) -> Erase
         versions=sorted(version.number for version in held),
         trained_from=[version.id for version, lost in held.items() if lost.classes],
     )
+
+
+def _forget_quotations(session: Session, corpus: str) -> None:
+    queue.forget_quoting(session, corpus=corpus)
+    forget_bodies(session, starting=f'{{"name":"{corpus}",'.encode())  # an upload's warnings
 
 
 def _cells(frames: Iterable[pl.DataFrame]) -> Iterator[str]:

@@ -1,6 +1,6 @@
 from datetime import datetime, timedelta
 
-from sqlalchemy import delete
+from sqlalchemy import delete, func, update
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from app.db import Base, now
@@ -23,3 +23,9 @@ class StoredReply(Base):
 
 def forget_old_replies(session: Session) -> None:
     session.execute(delete(StoredReply).where(StoredReply.created_at < now() - REMEMBERED_FOR))
+
+
+def forget_bodies(session: Session, *, starting: bytes) -> None:
+    """A retry of such a request still does not run; it is told that the reply is lost."""
+    starts_so = func.substr(StoredReply.body, 1, len(starting)) == starting
+    session.execute(update(StoredReply).where(starts_so).values(status=None, body=None))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from datetime import timedelta
 from typing import Any
 
-from sqlalchemy import ColumnElement, and_, delete, func, select, update
+from sqlalchemy import ColumnElement, and_, delete, func, or_, select, update
 from sqlalchemy.orm import Session
 
 from app import blobs
@@ -112,9 +112,10 @@ def delete_job(session: Session, job_id: str) -> None:
     _remove(session, Job.id == job_id)
 
 
-def forget_scores(session: Session, *, corpus: str) -> None:
-    """Their results may repeat the corpus's cells. A job that is still running goes too."""
-    _remove(session, and_(Job.kind == "score", Job.corpus == corpus, Job.status != "queued"))
+def forget_quoting(session: Session, *, corpus: str) -> None:
+    """Remove the jobs whose results or errors may repeat the corpus's cells, even running ones."""
+    scored = and_(Job.kind == "score", Job.status != "queued")
+    _remove(session, and_(Job.corpus == corpus, or_(scored, Job.error_code == "invalid_value")))
 
 
 def expire(session: Session, settings: Settings) -> None:

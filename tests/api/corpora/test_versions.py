@@ -18,7 +18,7 @@ from tests.api.corpora.shortcuts import (
     send_rows,
     warned,
 )
-from tests.calls import ok, refused, send_file, upload
+from tests.calls import finished, ok, refused, send_file, submit, unique, upload
 from tests.server import Server
 
 PEOPLE = "id,age,town,label\n1,30,Oslo,a\n2,,Rome,b\n3,50,Oslo,a\n"
@@ -225,3 +225,19 @@ def test_erasure_leaves_nothing_in_sqlites_files(server, api):
     assert is_on_disk()
     ok(api.post(f"/v1/corpora/{name}/erase", json={"rows": [1]}))
     assert not is_on_disk()
+
+
+def test_erasure_reaches_what_quoted_the_row(api):
+    secret, name = unique("secret"), unique("corpus")
+    cells = [f"{n},2024-01-{1 + n % 28:02} 10:00,{'ab'[n % 2]}" for n in range(40)]
+    content = "\n".join(["x,sent,label", *cells, f"{secret},2024-02-01 11:11 IST,a"])
+    request = {"data": {"name": name}, "files": {"file": content.encode()}}
+    request["headers"] = {"Idempotency-Key": name}
+    assert secret in api.post("/v1/corpora", **request).text
+    job = finished(api, ok(submit(api, name, validation={"time_column": "sent"}), 202))
+    assert "11:11 IST" in job["error"]
+
+    ok(api.post(f"/v1/corpora/{name}/erase", json={"rows": [41]}))
+    assert secret not in api.get(f"/v1/corpora/{name}/versions").text
+    assert refused(api.post("/v1/corpora", **request), 409)["code"] == "already_done"
+    refused(api.get(f"/v1/jobs/{job['id']}"), 404)
