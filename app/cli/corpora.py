@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
-from typer import Option
+from typer import Argument, Option
 
 from app.cli import output
 from app.cli.options import (
@@ -114,6 +114,16 @@ def replace(
 ) -> None:
     """Replace every row with a file's, as a new version."""
     _announce(connect().replace(name, source(file), dry_run=dry_run, **options), as_json)
+
+
+@commands.command()
+def restore(
+    name: CorpusName,
+    version: Annotated[int, Argument(help="An earlier version's number.")],
+    as_json: AsJson = False,
+) -> None:
+    """Undo later changes: a copy of that version becomes the latest."""
+    output.answer(connect().restore(name, version), as_json, _report)
 
 
 @commands.command()

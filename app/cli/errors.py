@@ -53,6 +53,6 @@ def _in_one_line() -> Iterator[None]:
 
         if not isinstance(error, sortal_client.SortalError):
             raise
-        from app.cli.remote import explain
+        from app.cli.remote import describe
 
-        fail(explain(error))
+        fail(describe(error))

@@ -24,6 +24,7 @@ _ADVICE = {
     r"GET /v1/(corpora|jobs|models|keys)(?= )": r"`sortal \1`",
     r"GET /v1/(corpora|jobs|models)/([\w.-]+)(?= )": r"`sortal \1 show \2`",
     r"PUT /v1/models/([\w.-]+)/aliases/([\w.-]+)": r"`sortal promote \1 VERSION --alias \2`",
+    r"POST /v1/corpora/([\w.-]+)/versions/(\d+)/restore": r"`sortal corpora restore \1 \2`",
     r'send "force": true': "add --force to `sortal promote` or `sortal rollback`",
     r"Send rows: all": "Add --all-rows",
 }
@@ -37,8 +38,15 @@ def connect() -> "Client":
     return Client(api_key=path.read_text() if path and path.exists() else None, retries=RETRIES)
 
 
-def explain(error: "SortalError") -> str:
+def in_commands(message: str) -> str:
     """The server's words, with commands and options in place of its routes and fields."""
+    message = _FIELD.sub(lambda field: f"--{field[1].replace('_', '-')}", message)
+    for advice, command in _ADVICE.items():
+        message = re.sub(advice, command, message)
+    return message
+
+
+def describe(error: "SortalError") -> str:
     code = getattr(error, "code", None)
     path = _key_file() if code else None
     match code:
@@ -54,10 +62,7 @@ def explain(error: "SortalError") -> str:
                 f"The server does not accept the key in {path or 'SORTAL_API_KEY'}. Set "
                 "SORTAL_API_KEY to one that it made and has not revoked."
             )
-    message = _FIELD.sub(lambda field: f"--{field[1].replace('_', '-')}", str(error))
-    for advice, command in _ADVICE.items():
-        message = re.sub(advice, command, message)
-    return message
+    return in_commands(str(error))
 
 
 def follow(job: "Job", *, is_own: bool = True) -> "Job":
@@ -86,7 +91,7 @@ def follow(job: "Job", *, is_own: bool = True) -> "Job":
             connect().cancel(job)
         output.note(f"Job {job['id']} {'was cancelled' if is_own else 'goes on'}.")
         raise typer.Exit(INTERRUPTED) from None
-    output.warn(job["warnings"])
+    output.warn(map(in_commands, job["warnings"]))
     return job
 
 

@@ -22,7 +22,7 @@ from app.cli.options import (
     source,
     taking,
 )
-from app.cli.remote import connect, follow
+from app.cli.remote import connect, follow, in_commands
 from app.cli.reports import accuracy_beside, corpus_line, job_report, metrics_report
 from models.catalog import Algorithm
 
@@ -131,7 +131,7 @@ def _store(name: str, file: Path, options: dict[str, Any]) -> int:
     stored = (client.replace if earlier else client.upload)(name, source(file), **options)
     output.note(corpus_line(stored))
     output.warn(stored["warnings"])
-    if earlier and earlier["change"] not in ("upload", "replace"):
+    if earlier and earlier["change"] not in ("upload", "replace", "restore"):
         lost = f"Changes that were made on the server stay behind in version {earlier['version']}."
         output.warn([f"The file replaces every row. {lost}"])
     return stored["version"]
@@ -145,7 +145,7 @@ def _training_report(job: "Job") -> Iterator[str]:
     yield ""
     promotion = job["result"].get("promotion")
     if promotion and not any(promotion["detail"] in warning for warning in job["warnings"]):
-        yield promotion["detail"]
+        yield in_commands(promotion["detail"])
     stored = client.model(model)
     serving = stored["aliases"][PRODUCTION]
     yield from accuracy_beside(stored, job["version"], serving)

@@ -1,11 +1,11 @@
-"""Changes that make a new version from the latest, storing only what differs."""
+"""Changes that make a new version from stored ones, with no upload."""
 
 from collections.abc import Callable, Collection, Mapping
 
 import polars as pl
 from sqlalchemy.orm import Session
 
-from app.corpora import datasets, history, storage
+from app.corpora import datasets, history, service, storage
 from app.corpora.names import listing, quote
 from app.corpora.reading import labels
 from app.corpora.schemas import STATED, ColumnKind
@@ -78,6 +78,25 @@ def correct_labels(
         return found.join(new, on=ROW)
 
     return _relabel(database, limits, name, "labels", find)
+
+
+def restore(database: Database, *, name: str, number: int) -> CorpusVersion:
+    """An earlier version's rows and columns become the latest. The rows keep their numbers."""
+
+    def attempt(latest: CorpusVersion) -> CorpusVersion:
+        with history.new_parts(database) as parts:
+            with database.read() as session:
+                earlier = service.find_version(session, name=name, version=number)
+                for frame in storage.frames(session, earlier):
+                    parts += storage.write_parts(database, [frame] if frame.height else [])
+            version = history.successor(earlier, "restore")
+            version.number = version.base = latest.number + 1
+            with database.write() as session:
+                history.claim(session, latest.corpus)
+                history.publish(session, version, parts)
+        return version
+
+    return history.change(database, name, attempt)
 
 
 def _labels(given: Collection[str | None]) -> pl.Series:

@@ -23,6 +23,7 @@ from app.corpora.schemas import (
 )
 from app.db import Database
 from app.dependencies import AppDatabase, AppSettings
+from app.gate.policy import policy
 from app.schemas import Page, PagingQuery
 from app.settings import Settings
 
@@ -85,6 +86,15 @@ def list_corpus_versions(
 def get_corpus_version(name: CorpusName, version: int, database: AppDatabase) -> CorpusReply:
     with database.read() as session:
         return CorpusReply.of(service.find_version(session, name=name, version=version))
+
+
+@router.post("/{name}/versions/{version}/restore", status_code=201)
+@policy("write", needs_disk=True)
+def restore_corpus_version(name: CorpusName, version: int, database: AppDatabase) -> CorpusReply:
+    """Undo later changes: a copy of this version becomes the latest."""
+    from app.corpora import edits
+
+    return CorpusReply.of(edits.restore(database, name=name, number=version))
 
 
 @router.get("/{name}/rows")

@@ -123,7 +123,7 @@ class Row(BaseModel):
 class CorpusReply(BaseModel):
     name: str
     version: int
-    change: str = Field(description="upload, append, replace, labels, classes or columns.")
+    change: str = Field(description="upload, append, replace, restore, labels, classes or columns.")
     created_at: datetime
     rows: int = Field(description="Labelled rows.")
     unlabelled_rows: int

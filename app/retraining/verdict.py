@@ -4,9 +4,12 @@ from typing import Any
 
 import numpy as np
 
+from app.corpora.tables import CorpusVersion
 from app.errors import SortalError
 from app.insight.subject import Subject
+from app.registry import aliases
 from app.registry.compatibility import breaking_changes
+from app.registry.tables import Version
 from app.retraining.schemas import Promotion
 from models.validation import evaluation, metrics
 
@@ -23,6 +26,14 @@ def judge(production: Subject, challenger: Subject, *, min_rows: int) -> Promoti
             "incompatible",
             f"The new version {' and '.join(changes)}. If its callers are ready for that, move "
             "the alias with force.",
+        )
+    if undone := _rolled_back_on(production, corpus):
+        return declined(
+            "rolled_back",
+            f"Version {undone.number} was rolled back, and the corpus still has the changes that it "
+            f"learned from. To undo them, POST /v1/corpora/{undone.corpus}/versions/"
+            f"{production.version.corpus_version}/restore. If they are right, move the alias "
+            "yourself.",
         )
     try:
         dataset = production.rows(corpus)
@@ -61,3 +72,17 @@ def judge(production: Subject, challenger: Subject, *, min_rows: int) -> Promoti
         versions=figures,
         difference=difference,
     )
+
+
+def _rolled_back_on(production: Subject, corpus: CorpusVersion) -> Version | None:
+    """The last version to be rolled back, if `corpus` builds on changes that were new to it.
+
+    Judged by its own bad labels, a version trained on them would look better than production.
+    """
+    own = production.training_corpus
+    with production.database.read() as session:
+        undone = aliases.rolled_back(session, model=production.version.model)
+        theirs = undone and session.get(CorpusVersion, undone.corpus_version_id or 0)
+    if not (own and theirs and own.corpus_id == theirs.corpus_id == corpus.corpus_id):
+        return None
+    return undone if own.number < theirs.number and corpus.base <= theirs.number else None

@@ -52,6 +52,7 @@ class Operations:
     corpus = Operation(corpora.corpus)
     rows = Operation(corpora.rows)
     correct_labels = Operation(corpora.correct_labels)
+    restore = Operation(corpora.restore)
     delete_corpus = Operation(corpora.delete_corpus)
     corpora = Operation(corpora.corpora)
 

@@ -72,6 +72,11 @@ def correct_labels(name: str, labels: Mapping[int, str | None]) -> Steps[Corpus]
     return send("PATCH", path("corpora", name, "labels"), json={"labels": corrections}, slow=True)
 
 
+def restore(name: str, version: int) -> Steps[Corpus]:
+    """Undo later changes: a copy of that version becomes the latest."""
+    return send("POST", path("corpora", name, "versions", version, "restore"), slow=True)
+
+
 def delete_corpus(name: str) -> Steps[None]:
     """Delete every version. Its models go on serving."""
     return delete("corpora", name)

@@ -164,15 +164,19 @@ def test_any_history_of_changes_matches_a_plain_record(api):
     chance = random.Random(4)
     name = upload(api, [{"id": 0, "x": 1, "label": "a"}], id_column="id")
     path, history = f"/v1/corpora/{name}", [{"0": (1, "a")}]
-    for _ in range(40):
+    for _ in range(50):
         state, label = dict(history[-1]), chance.choice("abc")
         ids = [str(n) for n in chance.sample(range(12), 3)]
-        action = chance.choice(["POST", "POST", "PUT", "correct", "correct", "erase"])
+        action = chance.choice(["POST", "POST", "PUT", "correct", "correct", "erase", "restore"])
         if action == "erase":
             ok(api.post(f"{path}/erase", json={"ids": ids[:1]}))
             history = [{k: v for k, v in old.items() if k != ids[0]} for old in history]
             continue
-        if action == "correct":
+        if action == "restore":
+            number = chance.randint(1, len(history))
+            ok(api.post(f"{path}/versions/{number}/restore"), 201)
+            state = history[number - 1]
+        elif action == "correct":
             wrong = [row for row in rows(api, name) if row["label"] != label][:1]
             if not wrong:
                 continue

@@ -86,3 +86,18 @@ def test_promotion_needs_validation(api, tickets):
     response = api.post(f"/v1/models/{job['model']}/retrain", json={"promote": True})
     assert refused(response)["code"] == "not_validated"
     assert retrain(api, job)[0]["version"] == 2
+
+
+def test_retraining_does_not_bring_back_the_rows_of_a_version_that_was_rolled_back(api, first):
+    append(api, first, documents(120, "new", 1))
+    assert retrain(api, first, promote=True)[2] == 2
+    ok(api.post(f"/v1/models/{first['model']}/aliases/production/rollback"))
+    _, promotion, production = retrain(api, first, promote=True)
+    assert (promotion["reason"], production) == ("rolled_back", 1)
+
+    restore = f"/v1/corpora/{first['corpus']}/versions/1/restore"
+    assert restore in promotion["detail"]
+    assert ok(api.post(restore), 201)["rows"] == 200
+    append(api, first, documents(120, "other", 2))
+    _, promotion, production = retrain(api, first, promote=True)
+    assert (promotion["reason"], promotion["rows"], production) == ("better", 120, 4)

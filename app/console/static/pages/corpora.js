@@ -108,13 +108,21 @@ function rows(corpus) {
   );
 }
 
-function versions({ name }) {
+function versions({ name, version: latest }) {
+  const restore = ({ version }) =>
+    version < latest &&
+    confirmed("Restore", {
+      question: `Restore version ${version}?`,
+      consequence: `A copy of it becomes version ${latest + 1}, which later jobs train on. The versions in between stay.`,
+      act: () => send("POST", path`corpora/${name}/versions/${version}/restore`).then(refresh),
+    });
   const list = (items) =>
     table(items, [
       ["Version", ({ version }) => version],
       ["Change", ({ change }) => sentence(change)],
       ...SIZES,
       ["Made", ({ created_at }) => moment(created_at), "number"],
+      can("write") && ["Undo", restore, "number"],
     ]);
   return card(
     null,
