@@ -13,7 +13,7 @@ from app.problems import MEDIA_TYPE, Problem
 
 ASSETS = "/docs/static"
 # What the page fills in. They exist once `sortal serve --example` has run.
-PATH_EXAMPLES = {"model": "example", "name": "example", "version": 1, "alias": "production"}
+PATH_EXAMPLES = {"model": "example", "corpus": "example", "version": "1", "alias": "production"}
 IDEMPOTENCY_KEY = {
     "name": "Idempotency-Key",
     "in": "header",
@@ -66,7 +66,9 @@ def _complete(operation: dict[str, Any], rule: Rule) -> None:
     }
     for parameter in operation.get("parameters", ()):
         if parameter["in"] == "path" and parameter["name"] in PATH_EXAMPLES:
-            parameter["example"] = PATH_EXAMPLES[parameter["name"]]
+            example = PATH_EXAMPLES[parameter["name"]]
+            is_number = parameter["schema"].get("type") == "integer"
+            parameter["example"] = int(example) if is_number else example
     if is_repeatable(rule):
         operation.setdefault("parameters", []).append(IDEMPOTENCY_KEY)
     if rule.policy.scope != "open":

@@ -21,6 +21,10 @@ Name = Annotated[
 VersionNumber = Annotated[int, Field(ge=1, lt=2**31)]
 
 
+# In a path or a query, where everything is a string.
+VersionName = Annotated[Name, Field(description="A number or an alias.")]
+
+
 class RequestBody(BaseModel):
     """A misspelt field is an error, never ignored."""
 

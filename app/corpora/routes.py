@@ -61,45 +61,45 @@ def list_corpora(database: AppDatabase, paging: PagingQuery) -> Page[CorpusReply
         return _replies(service.list_corpora(session, paging))
 
 
-@router.get("/{name}")
-def get_corpus(name: CorpusName, database: AppDatabase) -> CorpusReply:
+@router.get("/{corpus}")
+def read_corpus(corpus: CorpusName, database: AppDatabase) -> CorpusReply:
     with database.read() as session:
-        return CorpusReply.of(service.find_version(session, name=name))
+        return CorpusReply.of(service.find_version(session, name=corpus))
 
 
-@router.delete("/{name}", status_code=204)
-def delete_corpus(name: CorpusName, database: AppDatabase) -> None:
+@router.delete("/{corpus}", status_code=204)
+def delete_corpus(corpus: CorpusName, database: AppDatabase) -> None:
     """Delete every version. Models keep serving; a job that has not read its rows yet fails."""
     with database.write() as session:
-        service.delete_corpus(session, name=name)
+        service.delete_corpus(session, name=corpus)
 
 
-@router.get("/{name}/versions")
+@router.get("/{corpus}/versions")
 def list_corpus_versions(
-    name: CorpusName, database: AppDatabase, paging: PagingQuery
+    corpus: CorpusName, database: AppDatabase, paging: PagingQuery
 ) -> Page[CorpusReply]:
     with database.read() as session:
-        return _replies(service.list_versions(session, paging, name=name))
+        return _replies(service.list_versions(session, paging, name=corpus))
 
 
-@router.get("/{name}/versions/{version}")
-def get_corpus_version(name: CorpusName, version: int, database: AppDatabase) -> CorpusReply:
+@router.get("/{corpus}/versions/{version}")
+def read_corpus_version(corpus: CorpusName, version: int, database: AppDatabase) -> CorpusReply:
     with database.read() as session:
-        return CorpusReply.of(service.find_version(session, name=name, version=version))
+        return CorpusReply.of(service.find_version(session, name=corpus, version=version))
 
 
-@router.post("/{name}/versions/{version}/restore", status_code=201)
+@router.post("/{corpus}/versions/{version}/restore", status_code=201)
 @policy("write", needs_disk=True)
-def restore_corpus_version(name: CorpusName, version: int, database: AppDatabase) -> CorpusReply:
+def restore_corpus_version(corpus: CorpusName, version: int, database: AppDatabase) -> CorpusReply:
     """Undo later changes: a copy of this version becomes the latest."""
     from app.corpora import edits
 
-    return CorpusReply.of(edits.restore(database, name=name, number=version))
+    return CorpusReply.of(edits.restore(database, name=corpus, number=version))
 
 
-@router.get("/{name}/rows")
+@router.get("/{corpus}/rows")
 def list_rows(
-    name: CorpusName,
+    corpus: CorpusName,
     database: AppDatabase,
     paging: PagingQuery,
     version: VersionQuery = None,
@@ -109,60 +109,62 @@ def list_rows(
     from app.corpora import loading
 
     rows, total = loading.page(
-        database, paging, name=name, version=version, label=label, unlabelled=unlabelled
+        database, paging, name=corpus, version=version, label=label, unlabelled=unlabelled
     )
     return Page[Row](**paging.wrap(rows, total))
 
 
-@router.post("/{name}/rows", status_code=201, responses=DRY_RUN, openapi_extra=upload_body())
+@router.post("/{corpus}/rows", status_code=201, responses=DRY_RUN, openapi_extra=upload_body())
 async def append_rows(
-    name: CorpusName,
+    corpus: CorpusName,
     request: Request,
     response: Response,
     database: AppDatabase,
     settings: AppSettings,
 ) -> UploadReply:
     """Add rows, as a new version. With an `id_column`, they replace rows with the same id."""
-    reply = await _add_version(request, database, settings, name, "append")
+    reply = await _add_version(request, database, settings, corpus, "append")
     response.status_code = 200 if reply.dry_run else 201
     return reply
 
 
-@router.put("/{name}/rows", openapi_extra=upload_body())
+@router.put("/{corpus}/rows", openapi_extra=upload_body())
 async def replace_rows(
-    name: CorpusName, request: Request, database: AppDatabase, settings: AppSettings
+    corpus: CorpusName, request: Request, database: AppDatabase, settings: AppSettings
 ) -> UploadReply:
     """Replace every row, as a new version. Rows that stay keep their numbers."""
-    return await _add_version(request, database, settings, name, "replace")
+    return await _add_version(request, database, settings, corpus, "replace")
 
 
-@router.patch("/{name}/columns")
-def change_kinds(name: CorpusName, body: KindChanges, database: AppDatabase) -> CorpusReply:
+@router.patch("/{corpus}/columns")
+def change_kinds(corpus: CorpusName, body: KindChanges, database: AppDatabase) -> CorpusReply:
     """Override the kinds of columns, as a new version."""
     from app.corpora import edits
 
-    return CorpusReply.of(edits.set_kinds(database, name=name, kinds=body.kinds))
+    return CorpusReply.of(edits.set_kinds(database, name=corpus, kinds=body.kinds))
 
 
-@router.patch("/{name}/classes")
+@router.patch("/{corpus}/classes")
 def rename_classes(
-    name: CorpusName, body: ClassChanges, database: AppDatabase, settings: AppSettings
+    corpus: CorpusName, body: ClassChanges, database: AppDatabase, settings: AppSettings
 ) -> CorpusReply:
     """Rename or merge classes, as a new version."""
     from app.corpora import edits
 
-    return CorpusReply.of(edits.rename_classes(database, settings, name=name, renames=body.rename))
+    return CorpusReply.of(
+        edits.rename_classes(database, settings, name=corpus, renames=body.rename)
+    )
 
 
-@router.patch("/{name}/labels")
+@router.patch("/{corpus}/labels")
 def correct_labels(
-    name: CorpusName, body: LabelChanges, database: AppDatabase, settings: AppSettings
+    corpus: CorpusName, body: LabelChanges, database: AppDatabase, settings: AppSettings
 ) -> CorpusReply:
     """Correct the labels of rows, as a new version."""
     from app.corpora import edits
 
     labels = {correction.row: correction.label for correction in body.labels}
-    return CorpusReply.of(edits.correct_labels(database, settings, name=name, corrections=labels))
+    return CorpusReply.of(edits.correct_labels(database, settings, name=corpus, corrections=labels))
 
 
 async def _add_version(

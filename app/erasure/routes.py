@@ -8,12 +8,12 @@ from app.registry import service as registry
 router = APIRouter(prefix="/v1/corpora", tags=["corpora"])
 
 
-@router.post("/{name}/erase")
-def erase_rows(name: CorpusName, body: Erasure, database: AppDatabase) -> ErasureReply:
+@router.post("/{corpus}/erase")
+def erase_rows(corpus: CorpusName, body: Erasure, database: AppDatabase) -> ErasureReply:
     """Erase rows from every version, for good, and name the models that learned from them."""
     from app.erasure import service  # brings in Polars
 
-    erased = service.erase(database, name=name, which=body)
+    erased = service.erase(database, name=corpus, which=body)
     database.return_space()
     with database.read() as session:
         trained = registry.versions_trained_on(session, erased.trained_from)

@@ -70,12 +70,12 @@ def delete_all_feedback(model: Name, database: AppDatabase) -> None:
         service.forget(session, model=model)
 
 
-@router.delete("/feedback/{item}", status_code=204)
+@router.delete("/feedback/{feedback_id}", status_code=204)
 def delete_feedback(
-    model: Name, item: Annotated[int, Path(ge=1, lt=2**31)], database: AppDatabase
+    model: Name, feedback_id: Annotated[int, Path(ge=1, lt=2**31)], database: AppDatabase
 ) -> None:
     with database.write() as session:
-        service.forget(session, model=model, item=item)
+        service.forget(session, model=model, item=feedback_id)
 
 
 @router.post("/feedback/append", status_code=201)

@@ -61,7 +61,7 @@ def list_held_out_predictions(
 def list_label_errors(subject: PathSubject, paging: PagingQuery) -> Any:
     """Rows whose label the model contradicts, the likeliest errors first.
 
-    Send corrections to PATCH /v1/corpora/{name}/labels.
+    Send corrections to PATCH /v1/corpora/{corpus}/labels.
     """
     return held_out.label_errors(subject, paging)
 

@@ -19,7 +19,7 @@ from app.prediction.dependencies import AppCache
 from app.registry import lookup
 from app.registry import service as registry
 from app.registry.tables import Version
-from app.schemas import Name, VersionNumber
+from app.schemas import Name, VersionName
 from models import storage
 from models.arrays import Booleans
 from models.embeddings.allowed import Encoders
@@ -116,12 +116,12 @@ def read_subject(work: Work, name: str, reference: str) -> Subject:
 async def load_subject(
     database: Database, cache: AppCache, model: str, version: int | str
 ) -> Subject:
-    served = await cache.get(model, version)
+    served = await cache.named(model, version)
     return await run_in_threadpool(find_subject, database, model, served.entry.number, served.model)
 
 
 async def _in_path(
-    database: AppDatabase, cache: AppCache, model: Name, version: VersionNumber
+    database: AppDatabase, cache: AppCache, model: Name, version: VersionName
 ) -> Subject:
     return await load_subject(database, cache, model, version)
 

@@ -15,7 +15,7 @@ from app.prediction.predictor import Predictor
 from app.prediction.served import Served
 from app.protocols import inference, mlflow
 from app.protocols.tensors import InferenceReply, InferenceRequest, ModelMetadata
-from app.schemas import Name
+from app.schemas import Name, VersionName
 
 Protocol = Callable[[Predictor, Served, bytes, Mapping[bytes, bytes]], Awaitable[Response]]
 
@@ -116,8 +116,8 @@ async def _model(model: Name) -> None:
     """Only describes the path's parameter."""
 
 
-async def _version(model: Name, version: Name) -> None:
-    """Only describes the path's parameters. The version is a number or an alias."""
+async def _version(model: Name, version: VersionName) -> None:
+    """Only describes the path's parameters."""
 
 
 router = APIRouter(tags=["protocols"])

@@ -7,7 +7,7 @@ from app.registry.service import aliases_of, find_version, no_alias, no_version
 from app.registry.tables import Version
 
 
-def resolve(session: Session, *, model: str, reference: str) -> Version:
+def resolve(session: Session, *, model: str, reference: str, with_metrics: bool = False) -> Version:
     """A version by its alias, or by its number in digits."""
     if reference.isdecimal():
         number: int | None = int(reference)
@@ -17,7 +17,7 @@ def resolve(session: Session, *, model: str, reference: str) -> Version:
         raise no_alias(model, reference)
     if number >= 2**31:
         raise no_version(model, number)
-    return find_version(session, model=model, number=number, with_metrics=False)
+    return find_version(session, model=model, number=number, with_metrics=with_metrics)
 
 
 def corpus_for(version: Version, named: str | None) -> str:

@@ -8,7 +8,7 @@ from app.access.keyring import Actor
 from app.dependencies import AppDatabase
 from app.feedback import service as feedback
 from app.prediction.dependencies import AppCache
-from app.registry import aliases, service
+from app.registry import aliases, lookup, service
 from app.registry.schemas import (
     AliasName,
     AliasRequest,
@@ -21,7 +21,7 @@ from app.registry.schemas import (
     VersionSummary,
 )
 from app.registry.tables import Version
-from app.schemas import Name, Page, PagingQuery, VersionNumber
+from app.schemas import Name, Page, PagingQuery, VersionName, VersionNumber
 
 router = APIRouter(prefix="/v1/models", tags=["models"])
 
@@ -59,9 +59,9 @@ def list_versions(model: Name, database: AppDatabase, paging: PagingQuery) -> An
 
 
 @router.get("/{model}/versions/{version}", response_model=VersionDetail)
-def read_version(model: Name, version: VersionNumber, database: AppDatabase) -> Any:
+def read_version(model: Name, version: VersionName, database: AppDatabase) -> Any:
     with database.read() as session:
-        return service.find_version(session, model=model, number=version, with_metrics=False)
+        return lookup.resolve(session, model=model, reference=version)
 
 
 @router.delete("/{model}/versions/{version}", status_code=204)
@@ -72,10 +72,10 @@ def delete_version(model: Name, version: VersionNumber, database: AppDatabase) -
 
 
 @router.get("/{model}/versions/{version}/metrics", response_model=Metrics)
-def read_metrics(model: Name, version: VersionNumber, database: AppDatabase) -> Response:
+def read_metrics(model: Name, version: VersionName, database: AppDatabase) -> Response:
     """How the version did on rows that it was not fitted to."""
     with database.read() as session:
-        metrics = service.find_version(session, model=model, number=version).metrics
+        metrics = lookup.resolve(session, model=model, reference=version, with_metrics=True).metrics
     return Response(orjson.dumps(metrics), media_type="application/json")
 
 
@@ -89,10 +89,10 @@ def set_alias(
     actor: Actor,
 ) -> Any:
     """Promote a version. One that cannot be loaded is refused, and the old one goes on serving."""
-    run_on_loop(cache.get, model, body.version)
+    number = run_on_loop(cache.named, model, body.version).entry.number
     with database.write() as session:
         return aliases.promote(
-            session, model=model, alias=alias, number=body.version, actor=actor, force=body.force
+            session, model=model, alias=alias, number=number, actor=actor, force=body.force
         )
 
 

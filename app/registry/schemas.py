@@ -95,7 +95,9 @@ class Forcible(RequestBody):
 class AliasRequest(Forcible):
     model_config = ConfigDict(json_schema_extra={"examples": [{"version": 1}]})
 
-    version: VersionNumber = Field(strict=True)
+    version: Annotated[VersionNumber, Field(strict=True)] | AliasName = Field(
+        description="A number, or another alias."
+    )
 
 
 class Move(Reply):

@@ -14,10 +14,11 @@ from app.dependencies import AppDatabase, AppSettings
 from app.downloads import attachment, chunks_of
 from app.errors import Invalid
 from app.prediction.dependencies import AppCache
+from app.registry import lookup
 from app.registry import service as registry
 from app.registry.schemas import VersionDetail
 from app.registry.tables import Version
-from app.schemas import Name, VersionNumber
+from app.schemas import Name, VersionName
 from app.settings import Settings
 from app.transfer import archive
 from models.embeddings.allowed import Encoders
@@ -36,10 +37,12 @@ _one_at_a_time = CapacityLimiter(1)  # each holds a whole model in memory
     response_class=StreamingResponse,
     responses={200: {"content": {"application/zip": {"schema": FILE}}}},
 )
-async def export_version(model: Name, version: VersionNumber, database: AppDatabase) -> Response:
+async def export_version(model: Name, version: VersionName, database: AppDatabase) -> Response:
     """The model, its settings, its metrics and its held-out posteriors, as one file."""
-    file = await to_thread.run_sync(_export, database, model, version, limiter=_one_at_a_time)
-    headers = attachment(f"{model}-{version}.sortal") | {"Content-Length": str(file.tell())}
+    file, number = await to_thread.run_sync(
+        _export, database, model, version, limiter=_one_at_a_time
+    )
+    headers = attachment(f"{model}-{number}.sortal") | {"Content-Length": str(file.tell())}
     return StreamingResponse(chunks_of(file), 200, headers, "application/zip")
 
 
@@ -72,14 +75,16 @@ async def import_version(
         )
 
 
-def _export(database: Database, model: str, number: int) -> BinaryIO:
+def _export(database: Database, model: str, reference: str) -> tuple[BinaryIO, int]:
     with database.read() as session:
-        version = registry.find_version(session, model=model, number=number)
+        version = lookup.resolve(session, model=model, reference=reference, with_metrics=True)
         stored, record = (blobs.load(session, i) for i in (version.file_id, version.record_id))
     facts = {name: getattr(version, name) for name in FACTS}
     file = tempfile.TemporaryFile()  # noqa: SIM115  (closed once it has been sent)
-    archive.pack(file, archive.Manifest(model=model, version=number, **facts), stored, record)
-    return file
+    archive.pack(
+        file, archive.Manifest(model=model, version=version.number, **facts), stored, record
+    )
+    return file, version.number
 
 
 def _import(

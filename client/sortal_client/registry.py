@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from sortal_client.errors import NotFound
 from sortal_client.files import File, Location, download, send_file
 from sortal_client.replies import Json, Metrics, Model, ModelSummary, Move, Page, VersionDetail
 from sortal_client.steps import Steps, delete, get, given, pages, path, reference, send
@@ -22,21 +21,18 @@ def model(name: str) -> Steps[Model]:
 
 def version(model: str, version: int | str = PRODUCTION) -> Steps[VersionDetail]:
     """A version's classes, columns and settings."""
-    detail: VersionDetail = yield from send("GET", (yield from _path(model, version)))
-    return detail
+    return get("models", model, "versions", version)
 
 
 def metrics(model: str, version: int | str = PRODUCTION) -> Steps[Metrics]:
     """How a version did on rows that it was not fitted to."""
-    found: Metrics = yield from send("GET", (yield from _path(model, version, "metrics")))
-    return found
+    return get("models", model, "versions", version, "metrics")
 
 
 def evaluate(model: str, corpus: str, version: int | str = PRODUCTION) -> Steps[Json]:
     """A version's metrics on another corpus."""
-    where = yield from _path(model, version, "evaluate")
-    found: Json = yield from send("POST", where, json={"corpus": corpus}, slow=True)
-    return found
+    where = path("models", model, "versions", version, "evaluate")
+    return send("POST", where, json={"corpus": corpus}, slow=True)
 
 
 def compare(
@@ -51,10 +47,8 @@ def promote(
     model: str, version: int | str | None, *, alias: str = PRODUCTION, force: bool = False
 ) -> Steps[Move]:
     """Point an alias at a version. One that needs new inputs or drops a class takes `force`."""
-    where = path("models", model, "aliases", alias)
-    body = {"version": version and (yield from _number(model, version)), "force": force}
-    move: Move = yield from send("PUT", where, json=body)
-    return move
+    body = {"version": reference(version), "force": force}
+    return send("PUT", path("models", model, "aliases", alias), json=body)
 
 
 def roll_back(model: str, *, alias: str = PRODUCTION, force: bool = False) -> Steps[Move]:
@@ -69,7 +63,7 @@ def history(model: str, *, alias: str = PRODUCTION, limit: int | None = None) ->
 
 def export_version(model: str, target: Location, version: int | str = PRODUCTION) -> Steps[Path]:
     """Write a version to one file, which another server can import."""
-    return (yield from download((yield from _path(model, version, "export")), target, {}))
+    return download(path("models", model, "versions", version, "export"), target, {})
 
 
 def import_version(model: str, file: File) -> Steps[VersionDetail]:
@@ -90,17 +84,3 @@ def delete_version(model: str, version: int) -> Steps[None]:
 def delete_model(name: str) -> Steps[None]:
     """Delete every version and alias."""
     return delete("models", name)
-
-
-def _path(name: str, version: int | str, *rest: str) -> Steps[str]:
-    return path("models", name, "versions", (yield from _number(name, version)), *rest)
-
-
-def _number(name: str, version: int | str) -> Steps[int]:
-    if not isinstance(reference(version), str):
-        return int(version)
-    aliases = (yield from model(name))["aliases"]
-    if version not in aliases:
-        detail = f"Model {name!r} has no alias {version!r}. It has: {', '.join(aliases)}."
-        raise NotFound(detail, 404, "alias_not_found", None)
-    return aliases[str(version)]

@@ -6,20 +6,22 @@ from app.corpora.profile.schemas import Profile, Scatter
 from app.corpora.schemas import CorpusName, VersionQuery
 from app.dependencies import AppDatabase
 
-router = APIRouter(prefix="/{name}/profile")
+router = APIRouter(prefix="/{corpus}/profile")
 
 
 @router.get("")
-def get_profile(name: CorpusName, database: AppDatabase, version: VersionQuery = None) -> Profile:
+def read_profile(
+    corpus: CorpusName, database: AppDatabase, version: VersionQuery = None
+) -> Profile:
     """Class shares, each column by class, top words, duplicates, likely ids and giveaways."""
     from app.corpora.profile import service
 
-    return service.build(database, name=name, version=version)
+    return service.build(database, name=corpus, version=version)
 
 
 @router.get("/scatter")
-def get_scatter(
-    name: CorpusName,
+def read_scatter(
+    corpus: CorpusName,
     x: str,
     y: str,
     database: AppDatabase,
@@ -29,4 +31,4 @@ def get_scatter(
     """A sample of rows, to plot two columns by class."""
     from app.corpora.profile import service
 
-    return service.scatter(database, name=name, version=version, x=x, y=y, size=size)
+    return service.scatter(database, name=corpus, version=version, x=x, y=y, size=size)

@@ -102,3 +102,17 @@ def test_a_damaged_version_says_so_and_is_not_promoted(server, api, model):
         assert refused(reply, 503)["code"] == "damaged_model"
     assert answering(api, model) == 1
     ok(api.delete(f"{model}/versions/2"), 204)
+
+
+def test_an_alias_stands_for_its_version_everywhere(api, tickets):
+    job = train(api, tickets, algorithm="naive_bayes")
+    train(api, tickets, model=job["model"], **QUICK)
+    model = f"/v1/models/{job['model']}"
+    assert ok(api.put(f"{model}/aliases/kept", json={"version": "production"}))["version"] == 1
+    for part in ("", "/metrics", "/influence", "/predictions", "/export"):
+        by_number, by_alias = (api.get(f"{model}/versions/{v}{part}") for v in (1, "kept"))
+        assert (by_alias.status_code, by_alias.content) == (200, by_number.content)
+        assert refused(api.get(f"{model}/versions/no{part}"), 404)["code"] == "alias_not_found"
+        for number in (0, 3, 10**30):
+            problem = refused(api.get(f"{model}/versions/{number}{part}"), 404)
+            assert problem["code"] == "version_not_found"
