@@ -17,7 +17,7 @@ GIVEAWAY_SAMPLE = 10_000
 # A giveaway errs on at most this share of all rows, and of the majority class's errors.
 GIVEAWAY_ERROR, GIVEAWAY_RELATIVE_ERROR = 0.035, 0.1
 ENOUGH_ROWS = 10
-BINS = 20
+BINS, TAIL = 20, 0.01
 SHOWN_LEVELS = 30
 SHOWN_WORDS = 15
 SHOWN_COPIES = 10
@@ -134,7 +134,7 @@ def _spread(dataset: Dataset, values: Floats) -> dict[str, Any]:
     distinct = np.unique(present)
     # Sums are taken of halves, or of shares, so that values near the largest float do not overflow.
     if len(distinct) > BINS:
-        edges = 2 * np.linspace(distinct[0] / 2, distinct[-1] / 2, BINS + 1)
+        edges = 2 * np.linspace(*_without_long_tails(present / 2), BINS + 1)
     else:
         edges = np.concatenate([distinct, distinct[-1:]])
     bins = np.searchsorted(edges[1:-1], present, side="right")
@@ -151,6 +151,13 @@ def _spread(dataset: Dataset, values: Floats) -> dict[str, Any]:
         "counts": _by_class(dataset, bins, labels, max(0, len(edges) - 1)),
         "summary": summary,
     }
+
+
+def _without_long_tails(values: Floats) -> tuple[float, float]:
+    """The range to draw. A few far values would squeeze all the others into one bin."""
+    least, low, high, most = np.quantile(values, [0, TAIL, 1 - TAIL, 1]).tolist()
+    bulk = (high - low) or np.inf
+    return low if low - least > bulk else least, high if most - high > bulk else most
 
 
 def top_words(dataset: Dataset, name: str) -> dict[str, list[dict[str, Any]]]:

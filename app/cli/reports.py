@@ -38,6 +38,8 @@ def metrics_report(metrics: Mapping[str, Any], *, is_short: bool = False) -> Ite
     if baseline := metrics.get("baseline_accuracy"):
         yield f"Baseline  {percent(baseline)} by always answering the commonest class"
     yield f"Macro F1  {metrics['macro_f1']:.3f}"
+    if metrics["kappa"] is not None:
+        yield f"Kappa     {metrics['kappa']:.3f}"
     yield f"Log loss  {metrics['log_loss']:.3f}"
     yield from _embeddings(metrics.get("embeddings"))
     yield ""

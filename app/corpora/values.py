@@ -136,8 +136,10 @@ def _retyped(name: str, record: Mapping[str, Any], columns: Sequence[Column], po
     spare = record.keys() - {column.name for column in columns}
     if found := names.match(name, spare):
         return record[found]
+    absent = [c.name for c in columns if c.name not in record and not names.match(c.name, spare)]
     raise Invalid(
         "missing_column",
-        f"inputs[{position}] lacks the column {names.quote(name)}.{names.suggest(name, spare)} "
+        f"inputs[{position}] lacks the column{'s' * (len(absent) > 1)} {names.listing(absent)}."
+        f"{names.suggest(name, spare)} "
         "Send every column that the model uses, with null for a missing value.",
     )

@@ -1,5 +1,7 @@
 """What the client raises. Each keeps its facts in `args`, so it can cross to another process."""
 
+from collections.abc import Sequence
+
 from sortal_client.replies import Job
 
 
@@ -21,9 +23,17 @@ class Unreachable(SortalError):
 class APIError(SortalError):
     """The server refused. `code` is stable, and `request_id` finds the request in its log."""
 
-    def __init__(self, detail: str, status: int, code: str, request_id: str | None) -> None:
-        super().__init__(detail, status, code, request_id)
+    def __init__(
+        self,
+        detail: str,
+        status: int,
+        code: str,
+        request_id: str | None,
+        choices: Sequence[str] = (),
+    ) -> None:
+        super().__init__(detail, status, code, request_id, choices)
         self.detail, self.status, self.code, self.request_id = detail, status, code, request_id
+        self.choices = list(choices)  # where a name is wanted, those that fit
 
 
 class NotFound(APIError):

@@ -86,7 +86,8 @@ class Exchange:
                 "does. Check SORTAL_URL, and any proxy in between."
             )
             return APIError(detail, status, "unexpected_reply", request_id)
-        return (NotFound if status == 404 else APIError)(detail, status, code, request_id)
+        kind = NotFound if status == 404 else APIError
+        return kind(detail, status, code, request_id, problem.get("choices", ()))
 
     def _silence(self, failure: httpx.HTTPError) -> Unreachable:
         cause = str(failure).rstrip(".") or type(failure).__name__

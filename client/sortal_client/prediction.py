@@ -100,4 +100,4 @@ def _counted_from(first: int, error: APIError) -> APIError:
     detail = _POSITION.sub(
         lambda found: f"{found[1]}{found[2]}{first + int(found[3])}", error.detail
     )
-    return type(error)(detail, error.status, error.code, error.request_id)
+    return type(error)(detail, *error.args[1:])

@@ -26,7 +26,9 @@ class Distribution(BaseModel):
     distinct: int
     missing: dict[str, int]
     levels: list[str] | None = Field(None, description="The commonest; a last count is the rest.")
-    edges: list[float] | None = Field(None, description="Of the bins; each holds its lower edge.")
+    edges: list[float] | None = Field(
+        None, description="Of the bins. The end ones hold any values beyond."
+    )
     counts: dict[str, list[int]] = Field(description="Rows in each level or bin.")
     summary: dict[str, dict[str, float]] | None = Field(None, description="Quartiles and mean.")
     top_words: dict[str, list[Word]] | None = None

@@ -99,3 +99,10 @@ def test_a_scatter_sample_has_complete_rows(api):
     ]
     assert len(ok(api.get(path, params={"x": "x", "y": "x", "size": 1}))["points"]) == 1
     refused(api.get(path, params={"x": "x", "y": "text"}))
+
+
+def test_a_far_value_does_not_squeeze_the_histogram(api):
+    rows = [{"price": price + 0.5, "label": "a"} for price in [*range(200), 10**9]]
+    (price,) = profile(api, upload(api, rows))["columns"]
+    assert (sum(price["counts"]["a"]), price["summary"]["a"]["max"]) == (201, 10**9 + 0.5)
+    assert price["edges"][-1] < 200 and max(price["counts"]["a"]) < 15

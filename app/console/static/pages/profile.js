@@ -56,6 +56,9 @@ const oneAgainstRest = (classes, name) => [
   },
 ];
 
+const isCut = ({ summary, edges }) =>
+  Object.values(summary ?? {}).some(({ min, max }) => min < edges[0] || max > edges.at(-1));
+
 function distribution(column, groups) {
   const series = groups.map((group) => {
     const lists = group.members.map((name) => column.counts[name]).filter(Array.isArray);
@@ -72,6 +75,7 @@ function distribution(column, groups) {
       category: plural(column.distinct, "category", "categories"),
     }[column.kind],
     missing > 0 && `${count(missing)} missing`,
+    isCut(column) && "with the farthest values in the end bins",
   ];
   const chart = column.levels
     ? byLevel(column, series)

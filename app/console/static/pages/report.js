@@ -38,6 +38,7 @@ export async function report(version) {
         `95% interval ${metrics.intervals.accuracy.map(percent).join(" to ")}`,
       ],
       ["Macro F1", score(metrics.macro_f1), "every class counts alike"],
+      ["Kappa", score(metrics.kappa), "agreement beyond chance"],
       ["Log loss", score(metrics.log_loss), "lower is better"],
       ["ROC AUC", score(metrics.roc_auc), "0.5 is chance, 1 is perfect"],
     ),
@@ -180,7 +181,7 @@ function perClass(byClass) {
 const leaderboard = (rows) =>
   card(
     "Algorithms tried",
-    "Each on the same rows, at its best setting.",
+    "Each on the same rows, at its best setting. The weights also calibrate the model, so they need not add up to 1.",
     table(rows, [
       ["Algorithm", ({ name }) => algorithm(name)],
       ...SCORES,
