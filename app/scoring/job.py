@@ -1,7 +1,5 @@
 """The scoring job. It holds one slice of rows at a time, however many there are."""
 
-import io
-import tempfile
 from collections.abc import Iterator
 from typing import Any
 
@@ -16,6 +14,7 @@ from app.insight.subject import Subject, read_subject
 from app.jobs.work import Work
 from app.scoring import layout
 from app.scoring.scorer import Scorer
+from app.scoring.spool import spooled
 from models.arrays import Floats
 from models.validation.shares import ShareEstimator
 
@@ -27,17 +26,16 @@ def run(work: Work) -> None:
     subject = read_subject(work, job.model, str(job.version))
     scorer = Scorer(subject.model, job.spec, work.settings.max_document_chars)
     frames = _from_file(work) if job.corpus_version_id is None else _from_corpus(work, subject)
-    sizes, columns = [], []
-    # Results wait on disk: stored earlier, those of a long job would be swept as abandoned.
-    with tempfile.TemporaryFile() as spool:
+
+    def results() -> Iterator[pl.DataFrame]:
         for piece in (piece for frame in frames for piece in scorer.slices(frame)):
-            results = scorer.score(piece)
-            sizes.append(spool.write(layout.encoded(results).getbuffer()))
-            columns = results.columns
+            yield scorer.score(piece)
             work.progress(SCORING_SHARE * scorer.rows / job.spec["total"], "scoring")
+
+    # Stored as they came, the first results of a long job would be swept as abandoned.
+    with spooled(results()) as files:
         work.progress(SCORING_SHARE, "saving the results")
-        spool.seek(0)
-        stored = [blobs.store(database, io.BytesIO(spool.read(size))) for size in sizes]
+        stored = [blobs.store(database, file) for file in files]
     shares, warnings = _shares(subject, scorer, is_grouped=bool(job.spec["group_column"]))
     if scorer.failed:
         warnings.append(
@@ -47,7 +45,7 @@ def run(work: Work) -> None:
     with work.finishing() as (_, ended):
         ended.files = layout.numbered("result", stored)
         counts = {"rows": scorer.rows, "failed": scorer.failed, "abstained": scorer.abstained}
-        ended.result = counts | {"columns": columns} | shares
+        ended.result = counts | {"columns": scorer.columns} | shares
         ended.warnings = [*ended.warnings, *warnings]
 
 
@@ -59,6 +57,12 @@ def _from_file(work: Work) -> Iterator[pl.DataFrame]:
 
 
 def _from_corpus(work: Work, subject: Subject) -> Iterator[pl.DataFrame]:
+    # While a read is open, SQLite's log cannot be emptied, and scoring may take hours.
+    with spooled(_corpus_rows(work, subject)) as files:
+        yield from map(pl.read_parquet, files)
+
+
+def _corpus_rows(work: Work, subject: Subject) -> Iterator[pl.DataFrame]:
     spec = work.job.spec
     with work.database.read() as session:
         corpus = corpora.version_by_id(session, work.job.corpus_version_id or 0)

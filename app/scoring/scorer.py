@@ -25,6 +25,7 @@ class Scorer:
         self._model, self._spec, self._longest = model, spec, max_document_chars
         self._inputs = {column: layout.input_key(at) for at, column in enumerate(model.columns)}
         self.rows = self.failed = self.abstained = 0
+        self.columns: list[str] = []  # of the results
         # By group, None standing for a missing one: each class's posteriors and predictions.
         self.totals: dict[str | None, Floats] = defaultdict(
             lambda: np.zeros((2, len(model.classes)))
@@ -58,7 +59,9 @@ class Scorer:
             own[f"p_{name}"] = pl.Series(probabilities[:, at].copy(), nan_to_null=True)
         warned = {row: " ".join(said) for row, said in posteriors.warnings.items() if is_good[row]}
         own |= {"warning": _sparse(warned, frame.height), "error": _sparse(faults, frame.height)}
-        return pl.DataFrame({"row": frame[ROW]} | self._repeated(frame, {"row", *own}) | own)
+        results = pl.DataFrame({"row": frame[ROW]} | self._repeated(frame, {"row", *own}) | own)
+        self.columns = results.columns
+        return results
 
     def _without_oversized(self, frame: pl.DataFrame) -> tuple[pl.DataFrame, dict[int, str]]:
         """And the faults so far: those, and the reader's."""
