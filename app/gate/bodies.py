@@ -1,6 +1,7 @@
 """Reading a request's body within its limits: of size, of nesting and of time."""
 
 import asyncio
+from collections.abc import Awaitable
 from typing import Any, TypeVar
 
 import numpy as np
@@ -14,6 +15,7 @@ from app.errors import Invalid, TimedOut, overloaded
 from app.settings import Settings
 
 Schema = TypeVar("Schema", bound=BaseModel)
+Result = TypeVar("Result")
 
 SWEEPS_IN_A_TIMEOUT = 4
 LARGEST_BODIES_AT_ONCE = 4
@@ -78,6 +80,25 @@ class Bodies:
 
     def release(self, body: bytes) -> None:
         self._held_bytes -= len(body)
+
+
+async def hung_up(receive: Receive) -> None:
+    """Returns when the caller has gone. For a request whose body is read, or of no use."""
+    while (await receive())["type"] != "http.disconnect":
+        pass
+
+
+async def unless_hung_up(work: Awaitable[Result], receive: Receive) -> Result:
+    """A caller that timed out will try again, and must not queue behind its own first attempt."""
+    working, leaving = asyncio.ensure_future(work), asyncio.ensure_future(hung_up(receive))
+    try:
+        await asyncio.wait([working, leaving], return_when=asyncio.FIRST_COMPLETED)
+        if not working.done():
+            raise ClientDisconnect
+        return working.result()
+    finally:
+        working.cancel()
+        leaving.cancel()
 
 
 def parse_json(body: bytes, max_depth: int) -> Any:

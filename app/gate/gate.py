@@ -7,7 +7,7 @@ import secrets
 from collections import defaultdict
 from time import perf_counter
 
-from fastapi import FastAPI, Response
+from fastapi import FastAPI
 from starlette.exceptions import HTTPException
 from starlette.types import Message, Receive, Scope, Send
 
@@ -15,7 +15,7 @@ from app import logs
 from app.access.keyring import Keyring
 from app.changes import Watcher
 from app.errors import Forbidden, NotFound, overloaded
-from app.gate.bodies import Bodies
+from app.gate.bodies import Bodies, unless_hung_up
 from app.gate.policy import Rule, rules_of
 from app.gate.routed import Routed
 from app.monitoring.metrics import REQUEST_SECONDS, REQUESTS
@@ -23,6 +23,7 @@ from app.problems import reply_to
 from app.settings import Settings
 
 CALLERS_ID = re.compile(rb"[\w.:-]{1,100}")
+LARGE_BODY = 1 << 16  # a smaller prediction is over too soon to be worth stopping
 
 log = logging.getLogger(__name__)
 
@@ -75,8 +76,9 @@ class Gate:
             else:
                 body = await self._bodies.read(receive, int(headers.get(b"content-length", 0)))
                 try:
-                    reply: Response = await rule.policy.shortcut(
-                        self._state, parameters, body, headers
+                    work = rule.policy.shortcut(self._state, parameters, body, headers)
+                    reply = await (
+                        unless_hung_up(work, receive) if len(body) > LARGE_BODY else work
                     )
                     reply.raw_headers.append((b"x-request-id", request_id))
                     status = reply.status_code

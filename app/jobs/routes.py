@@ -6,6 +6,7 @@ from sqlalchemy import select
 
 from app.access.keyring import Actor
 from app.dependencies import AppDatabase, AppSettings
+from app.gate.bodies import hung_up
 from app.gate.policy import policy
 from app.jobs import queue, training
 from app.jobs.schemas import JobReply, Status, TrainingRequest
@@ -59,14 +60,10 @@ async def read_job(
         with database.read() as session:
             return queue.find_job(session, job_id)
 
-    async def hung_up() -> None:
-        while (await request.receive())["type"] != "http.disconnect":
-            pass
-
     job = await run_in_threadpool(read)
     if not wait or job.status not in UNFINISHED:
         return job
-    await waiters.wait(job_id, wait, hung_up())
+    await waiters.wait(job_id, wait, hung_up(request.receive))
     return await run_in_threadpool(read)
 
 

@@ -30,8 +30,8 @@ def judge(production: Subject, challenger: Subject, *, min_rows: int) -> Promoti
     if undone := _rolled_back_on(production, corpus):
         return declined(
             "rolled_back",
-            f"Version {undone.number} was rolled back, and the corpus still has the changes that it "
-            f"learned from. To undo them, POST /v1/corpora/{undone.corpus}/versions/"
+            f"Version {undone.number} was rolled back, and the corpus still has the changes that "
+            f"it learned from. To undo them, POST /v1/corpora/{undone.corpus}/versions/"
             f"{production.version.corpus_version}/restore. If they are right, move the alias "
             "yourself.",
         )

@@ -24,6 +24,7 @@ from tests.calls import (
     version_path,
 )
 from tests.encoders import DEFAULT, EMBEDDED, default_folder
+from tests.wire import Wire
 
 pytestmark = pytest.mark.parametrize("engine", ["sqlite"], indirect=True)
 
@@ -195,3 +196,21 @@ def test_a_table_without_text_cannot_have_them(api):
     corpus = upload(api, [{"size": n + 0.5, "label": n % 2} for n in range(9)])
     assert "no text column" in refused(submit(api, corpus, **EMBEDDED))["detail"]
     train(api, corpus, algorithm="tree", text={"embeddings": False})
+
+
+def test_a_large_request_stops_when_its_caller_leaves(server, api, embedded):
+    def answered():
+        return measured(api, "sortal_predictions_total", model=embedded["model"])
+
+    def abandoned():
+        return measured(api, "sortal_http_requests_total", status="499")
+
+    before, earlier = answered(), abandoned()
+    body = {"inputs": [f"parcel number {n}" for n in range(50_000)]}
+    wire = Wire(server).send("POST", f"/v1/models/{embedded['model']}/predict", body)
+    eventually(lambda: answered() > before)
+    wire.connection.close()
+    eventually(lambda: abandoned() > earlier)
+    stopped_at = answered()
+    predict(api, embedded, ["one more, which waits its turn"])
+    assert answered() == stopped_at + 1 < before + 50_000
