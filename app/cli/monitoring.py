@@ -21,18 +21,25 @@ commands = typer.Typer()
 def feedback(
     model: ModelName,
     documents: Documents = None,
-    *,
-    label: Annotated[str, Option(help="Their true label.")],
+    label: Annotated[str | None, Option(help="Their true label.")] = None,
     file: Annotated[Path | None, Option("--file", "-f", help="One document a line.")] = None,
+    corpus: Annotated[str | None, Option(help="Instead, this corpus's labelled rows.")] = None,
     version: Version = PRODUCTION,
     only_text: OnlyText = False,
     as_json: AsJson = False,
 ) -> None:
-    """Give the true label of documents, for live accuracy."""
+    """Give the true labels of documents or rows, for live accuracy."""
     if file and is_table(file) and not only_text:
-        fail("Give a file of lines (.txt or .jsonl). `sortal corpora append` takes tables.", MISUSE)
-    inputs = [each for each in find_inputs(documents or [], file, only_text=only_text) if each]
-    receipt = connect().feedback(model, inputs, [label] * len(inputs), version=version)
+        fail("Upload a table with `sortal corpora upload`, and give it with --corpus.", MISUSE)
+    if corpus and not (documents or file or label):
+        rows = [row for row in connect().rows(corpus)["items"] if row["label"]]
+        inputs, labels = [row["values"] for row in rows], [row["label"] for row in rows]
+    elif label and not corpus:
+        inputs = [each for each in find_inputs(documents or [], file, only_text=only_text) if each]
+        labels = [label] * len(inputs)
+    else:
+        fail("Give documents and their --label, or only --corpus.", MISUSE)
+    receipt = connect().feedback(model, inputs, labels, version=version)
     output.warn(receipt["warnings"])
     stored = f"Stored {counted(receipt['rows'], 'input')}"
     judged = f"version {receipt['version']} gets {receipt['correct']:,} right"

@@ -227,3 +227,11 @@ def test_a_new_key_only_predicts_until_it_is_revoked(sortal, model):
     sortal("keys", "revoke", line.split()[0])
     refusal = sortal("predict", model, "refund", status=1, SORTAL_API_KEY=key)
     assert "does not accept the key in SORTAL_API_KEY" in refusal.stderr
+
+
+def test_a_table_of_true_labels_is_feedback(sortal, model):
+    name = unique()
+    rows = "Text,queue\nrefund my invoice,billing\nmy parcel is late,account\nunsorted,\n"
+    sortal("corpora", "upload", name, "-", "--label-column", "queue", stdin=rows)
+    assert "2 inputs; version 1 gets 1 right" in sortal("feedback", model, "--corpus", name).stdout
+    assert "--label" in sortal("feedback", model, "a document", status=2).stderr
