@@ -52,6 +52,10 @@ def score(
     group_column: Annotated[
         str | None, Option(metavar="NAME", help="Also give class shares for each of its values.")
     ] = None,
+    random_sample: Annotated[
+        bool,
+        Option("--random-sample", help="The training rows were drawn at random from among these."),
+    ] = False,
     min_confidence: MinConfidence = None,
     as_json: Annotated[
         bool, Option("--json", help="Print the rows as JSON Lines or, with --output, the job.")
@@ -59,12 +63,13 @@ def score(
     **options: Any,
 ) -> None:
     """Classify each row of a file or a corpus, and estimate class shares."""
-    if group_column and target == STANDARD_STREAM:
-        fail("--group-column prints class shares, so give --output for the rows.", MISUSE)
+    if (group_column or random_sample) and target == STANDARD_STREAM:
+        fail("Class shares are printed only when --output takes the rows. Give it.", MISUSE)
     asked: dict[str, Any] = {
         "version": version,
         "columns": column,
         "group_column": group_column,
+        "random_sample": random_sample,
         "min_confidence": min_confidence,
         "wait": False,
     }

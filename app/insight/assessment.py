@@ -120,10 +120,8 @@ def _units(table: Table) -> Integers:
     return copies.units(copies.fingerprints(table))
 
 
-def class_shares(
-    subject: Subject, posterior_sums: Floats, predicted_counts: Floats
-) -> dict[str, Any]:
-    from models.validation.shares import ShareEstimator  # brings in SciPy's optimisers
+def class_shares(subject: Subject, totals: Floats, *, random_sample: bool) -> dict[str, Any]:
+    from models.validation.shares import estimator  # brings in SciPy's optimisers
 
-    estimator = ShareEstimator(subject.validated_record, subject.model.classes)
-    return estimator.estimate(posterior_sums, predicted_counts)
+    record, classes = subject.validated_record, subject.model.classes
+    return estimator(record, classes, random_sample=random_sample).estimate(*totals)

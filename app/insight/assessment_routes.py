@@ -96,7 +96,9 @@ async def estimate_shares(
     subject = await load_subject(database, predictor.cache, model, body.version)
     served = await predictor.cache.get(model, subject.version.number)
     pieces = await predictor.run(served, body.inputs, _totals, classes_returned=0)
-    shares = await run_in_threadpool(assessment.class_shares, subject, *np.sum(pieces, axis=0))
+    shares = await run_in_threadpool(
+        assessment.class_shares, subject, np.sum(pieces, axis=0), random_sample=body.random_sample
+    )
     return {
         "model": model,
         "version": subject.version.number,

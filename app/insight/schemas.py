@@ -8,6 +8,10 @@ from app.schemas import Name, Page, RequestBody, VersionNumber
 
 ByClass = dict[str, float]
 Interval = Annotated[list[float], Field(description="The ends of a 95% interval.")]
+RandomSample = Annotated[
+    bool,
+    Field(description="The training rows and these were drawn alike, so shares are more precise."),
+]
 Curves = dict[str, dict[str, list[float]] | None]
 
 
@@ -50,6 +54,7 @@ class SharesRequest(RequestBody):
 
     inputs: list[Input] = Field(min_length=1)
     version: VersionNumber | Name = "production"
+    random_sample: RandomSample = False
 
 
 class Headline(BaseModel):

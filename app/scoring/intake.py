@@ -64,7 +64,7 @@ def from_file(subject: Subject, upload: Upload, request: FileScoring, *, actor: 
 def _job(
     subject: Subject, request: ScoringOptions, names: list[str], usual: list[str], actor: str
 ) -> Job:
-    spec = request.model_dump(include={"probabilities", "min_confidence"})
+    spec = request.model_dump(include={"probabilities", "min_confidence", "random_sample"})
     spec["columns"] = (
         usual if request.columns is None else layout.find_repeated(request.columns, names)
     )

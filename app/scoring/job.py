@@ -16,7 +16,7 @@ from app.scoring import layout
 from app.scoring.scorer import Scorer
 from app.scoring.spool import spooled
 from models.arrays import Floats
-from models.validation.shares import ShareEstimator
+from models.validation.shares import Estimator, estimator
 
 SCORING_SHARE = 0.95
 
@@ -36,7 +36,7 @@ def run(work: Work) -> None:
     with spooled(results()) as files:
         work.progress(SCORING_SHARE, "saving the results")
         stored = [blobs.store(database, file) for file in files]
-    shares, warnings = _shares(subject, scorer, is_grouped=bool(job.spec["group_column"]))
+    shares, warnings = _shares(subject, scorer, job.spec)
     if scorer.failed:
         warnings.append(
             f"{scorer.failed:,} of the {scorer.rows:,} rows could not be scored. The result's "
@@ -78,21 +78,27 @@ def _corpus_rows(work: Work, subject: Subject) -> Iterator[pl.DataFrame]:
 
 
 def _shares(
-    subject: Subject, scorer: Scorer, *, is_grouped: bool
+    subject: Subject, scorer: Scorer, spec: dict[str, Any]
 ) -> tuple[dict[str, Any], list[str]]:
     classes, record = subject.model.classes, subject.record
-    estimator = ShareEstimator(record, classes) if len(record.held_rows) else None
+    is_validated = len(record.held_rows) > 0
 
-    def describe(totals: Floats) -> dict[str, Any]:
+    def corrector(random_sample: bool) -> Estimator | None:
+        return estimator(record, classes, random_sample=random_sample) if is_validated else None
+
+    def describe(totals: Floats, by: Estimator | None) -> dict[str, Any]:
         return {
             "predicted": dict(zip(classes, totals[1].astype(int).tolist(), strict=True)),
-            "shares": estimator.estimate(*totals) if estimator and totals.any() else None,
+            "shares": by.estimate(*totals) if by and totals.any() else None,
         }
 
-    groups = [
-        {"group": group, "rows": int(totals[1].sum())} | describe(totals)
-        for group, totals in (scorer.totals.items() if is_grouped else ())
-    ]
-    overall = describe(sum(scorer.totals.values(), np.zeros((2, len(classes)))))
+    everything = sum(scorer.totals.values(), np.zeros((2, len(classes))))
+    found = describe(everything, corrector(spec["random_sample"])) | {"groups": None}
+    if spec["group_column"]:
+        in_group = corrector(False)  # the training rows are no random sample of one group
+        found["groups"] = [
+            {"group": group, "rows": int(totals[1].sum())} | describe(totals, in_group)
+            for group, totals in scorer.totals.items()
+        ]
     unvalidated = f"{subject} was trained with validation 'none', so no shares can be corrected."
-    return overall | {"groups": groups if is_grouped else None}, [] if estimator else [unvalidated]
+    return found, [] if is_validated else [unvalidated]

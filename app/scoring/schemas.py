@@ -3,6 +3,7 @@ from typing import Literal, Self
 from pydantic import ConfigDict, Field, model_validator
 
 from app.corpora.schemas import ReadOptions
+from app.insight.schemas import RandomSample
 from app.schemas import Name, RequestBody, VersionNumber
 
 ResultFormat = Literal["csv", "jsonl", "parquet"]
@@ -18,6 +19,7 @@ class ScoringOptions(RequestBody):
     probabilities: bool = Field(True, description="A column for each class.")
     min_confidence: float | None = Field(None, ge=0, le=1, description="Below it, no label.")
     group_column: str | None = Field(None, description="Also give class shares by its values.")
+    random_sample: RandomSample = False
 
 
 class FileScoring(ReadOptions, ScoringOptions):

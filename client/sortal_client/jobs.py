@@ -34,6 +34,7 @@ class ScoringOptions(TypedDict, total=False):
     probabilities: bool
     min_confidence: float
     group_column: str
+    random_sample: bool
 
 
 class FileScoring(Reading, ScoringOptions):

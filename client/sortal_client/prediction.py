@@ -62,9 +62,11 @@ def feedback(
     )
 
 
-def shares(model: str, inputs: Inputs, *, version: int | str | None = None) -> Steps[Json]:
+def shares(
+    model: str, inputs: Inputs, *, version: int | str | None = None, random_sample: bool = False
+) -> Steps[Json]:
     """Each class's share of the inputs, corrected for the classifier's errors. One request."""
-    body = given(inputs=listed(inputs), version=reference(version))
+    body = given(inputs=listed(inputs), version=reference(version), random_sample=random_sample)
     return send("POST", path("models", model, "shares"), json=body)
 
 

@@ -1,10 +1,6 @@
-"""Class shares of a batch, corrected for the classifier's errors.
+"""Class shares of a batch, corrected for the classifier's errors on held-out rows."""
 
-A batch's mean posterior is a mixture of the mean posteriors of each true class, which held-out rows
-reveal; solving for the mixture gives the shares (Bella and others, 2010). This holds however the
-shares have shifted since training, provided that each class's documents look as they did.
-"""
-
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any
 
@@ -12,46 +8,23 @@ import numpy as np
 from scipy.optimize import nnls
 
 from models.arrays import Floats
-from models.validation.metrics import Z
+from models.validation.metrics import Z, standard_error
 from models.validation.record import Record
 
 INSISTENCE = 1e3  # how much more it matters that shares sum to one than that they fit
 LEAST_SEPARATION = 1e-9
 
 
-class ShareEstimator:
+class Estimator(ABC):
     def __init__(self, record: Record, classes: Sequence[str]) -> None:
-        self.classes, self.labels = classes, record.held_labels
-        self.sizes = np.bincount(self.labels, minlength=len(classes))
-        means = np.zeros((len(classes), len(classes)))
-        np.add.at(means, self.labels, record.posteriors)
-        # A class that was never held out is taken at its word.
-        self.means = np.where(
-            self.sizes[:, None], means / np.maximum(self.sizes, 1)[:, None], np.eye(len(classes))
-        )
-        inverse = np.linalg.pinv(self.means + LEAST_SEPARATION * np.eye(len(classes)), rtol=0)
-        # How far the estimate from a single document strays: by true class, for each share.
-        self.variances = np.zeros_like(self.means)
-        np.add.at(
-            self.variances,
-            self.labels,
-            ((record.posteriors - self.means[self.labels]) @ inverse) ** 2,
-        )
-        self.variances /= np.maximum(self.sizes - 1, 1)[:, None]
-        self.separated = np.linalg.matrix_rank(self.means, 1e-6) == len(classes)
+        self.record, self.classes = record, classes
 
     def estimate(
         self, posterior_sums: Floats, predicted_counts: Floats
     ) -> dict[str, dict[str, Any]]:
         """From a batch's posteriors summed by class, and how often each class was predicted."""
         size = int(predicted_counts.sum())
-        mixture = np.vstack([self.means.T, np.full(len(self.classes), INSISTENCE)])
-        shares = nnls(mixture, np.append(posterior_sums / size, INSISTENCE))[0]
-        shares /= shares.sum()
-        # The batch's documents stray, and so did the held-out ones that gave the means.
-        padded = (shares * size + 1 / len(shares)) / (size + 1)
-        weights = padded / size + padded**2 / np.maximum(self.sizes, 1)
-        margins = Z * np.sqrt(weights @ self.variances) if self.separated else np.ones(len(shares))
+        shares, errors = self._corrected(posterior_sums / size, size)
         return {
             name: {
                 "share": float(share),
@@ -59,6 +32,62 @@ class ShareEstimator:
                 "predicted_share": int(count) / size,
             }
             for name, share, margin, count in zip(
-                self.classes, shares, margins, predicted_counts, strict=True
+                self.classes, shares, Z * errors, predicted_counts, strict=True
             )
         }
+
+    @abstractmethod
+    def _corrected(self, means: Floats, size: int) -> tuple[Floats, Floats]:
+        """The shares and their standard errors, given the mean posteriors of so many rows."""
+
+
+class Mixture(Estimator):
+    """A batch's mean posterior is a mixture of those of each true class (Bella and others, 2010).
+
+    This holds however the shares have shifted, if each class's documents look as they did.
+    """
+
+    def __init__(self, record: Record, classes: Sequence[str]) -> None:
+        super().__init__(record, classes)
+        labels, identity = record.held_labels, np.eye(len(classes))
+        self.sizes = np.bincount(labels, minlength=len(classes))[:, None]
+        sums = np.zeros_like(identity)
+        np.add.at(sums, labels, record.posteriors)
+        # A class that was never held out is taken at its word.
+        self.means = np.where(self.sizes, sums / np.maximum(self.sizes, 1), identity)
+        inverse = np.linalg.pinv(self.means + LEAST_SEPARATION * identity, rtol=0)
+        # How far the estimate from a single document strays: by true class, for each share.
+        self.variances = np.zeros_like(identity)
+        np.add.at(self.variances, labels, ((record.posteriors - self.means[labels]) @ inverse) ** 2)
+        self.variances /= np.maximum(self.sizes - 1, 1)
+        self.separated = np.linalg.matrix_rank(self.means, 1e-6) == len(classes)
+
+    def _corrected(self, means: Floats, size: int) -> tuple[Floats, Floats]:
+        mixture = np.vstack([self.means.T, np.full(len(means), INSISTENCE)])
+        shares = nnls(mixture, np.append(means, INSISTENCE))[0]
+        shares /= shares.sum()
+        # The batch's documents stray, and so did the held-out ones that gave the means.
+        padded = (shares * size + 1 / len(shares)) / (size + 1)
+        weights = padded / size + padded**2 / np.maximum(self.sizes[:, 0], 1)
+        return shares, np.sqrt(weights @ self.variances) if self.separated else np.ones(len(shares))
+
+
+class RandomSample(Estimator):
+    """The mean posterior plus the held-out rows' mean error (Angelopoulos and others, 2023).
+
+    Far more precise for a weak classifier, but only if both were drawn from one population.
+    """
+
+    def _corrected(self, means: Floats, size: int) -> tuple[Floats, Floats]:
+        record, held = self.record, len(self.record.held_rows)
+        misses = [(record.held_labels == k) - own for k, own in enumerate(record.posteriors.T)]
+        shares = np.maximum(means + np.mean(misses, axis=1, dtype=np.float64), 0)
+        units = record.units[record.held_rows]
+        errors = [standard_error(own.astype(np.float64), units) for own in misses]
+        # One more error is allowed for, or a class that was never missed would seem certain.
+        variances = np.square([1.0 if error is None else error for error in errors]) + held**-2
+        return shares / shares.sum(), np.sqrt(variances * (1 + held / size))
+
+
+def estimator(record: Record, classes: Sequence[str], *, random_sample: bool) -> Estimator:
+    return (RandomSample if random_sample else Mixture)(record, classes)

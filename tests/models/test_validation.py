@@ -1,6 +1,7 @@
 """Folds, calibration and share estimates, on inputs whose right answers are known."""
 
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
@@ -11,7 +12,7 @@ from models.validation import copies
 from models.validation.calibration import calibrate
 from models.validation.evaluation import difference, is_gain
 from models.validation.record import Record
-from models.validation.shares import ShareEstimator
+from models.validation.shares import estimator
 from models.validation.splits import make_splits
 
 seeds = st.integers(0, 2**16)
@@ -53,7 +54,10 @@ def test_calibration_finds_the_true_temperature_and_ignores_useless_members():
     assert np.abs(posteriors - softmax(truth, axis=1)).max() < 0.03
 
 
-def test_share_intervals_hold_the_truth_nineteen_times_in_twenty():
+@pytest.mark.parametrize(
+    ("random_sample", "widest"), [(False, 0.2), (True, 0.12)], ids=["shifted", "drawn alike"]
+)
+def test_share_intervals_hold_the_truth_nineteen_times_in_twenty(random_sample, widest):
     random, covered = np.random.default_rng(0), []
 
     def scored(sizes):
@@ -62,8 +66,11 @@ def test_share_intervals_hold_the_truth_nineteen_times_in_twenty():
             1.5 * np.eye(3)[labels] + random.normal(size=(len(labels), 3)), axis=1
         )
 
+    def draw(size):
+        return random.multinomial(size, [0.6, 0.25, 0.15])
+
     for _ in range(300):
-        labels, posteriors = scored([150, 150, 150])
+        labels, posteriors = scored(draw(450) if random_sample else [150, 150, 150])
         rows = np.arange(len(labels))
         record = Record(
             row_ids=rows,
@@ -74,11 +81,13 @@ def test_share_intervals_hold_the_truth_nineteen_times_in_twenty():
             folds=rows,
             posteriors=posteriors,
         )
-        batch = scored([240, 100, 60])[1]
-        found = ShareEstimator(record, "abc").estimate(
+        truth, batch = scored(draw(400))
+        found = estimator(record, "abc", random_sample=random_sample).estimate(
             batch.sum(axis=0), np.bincount(batch.argmax(axis=1))
         )
-        covered.append(found["a"]["interval"][0] < 0.6 < found["a"]["interval"][1])
+        low, high = found["a"]["interval"]
+        covered.append(low < np.mean(truth == 0) < high)
+        assert high - low < widest
     assert 0.92 < np.mean(covered) < 0.98
 
 

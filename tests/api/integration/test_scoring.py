@@ -136,6 +136,15 @@ def test_shares_are_corrected_overall_and_by_group(api):
     assert oslo["shares"]["yes"]["share"] == pytest.approx(0.1, abs=0.05)
     assert nowhere["shares"]["yes"]["share"] == pytest.approx(0.7, abs=0.05)
 
+    alike = json.dumps(sample(3000, 0.5, city="Oslo"))
+    wide, narrow = (
+        succeeded(api, send(api, model, alike, group_column="city", random_sample=said))["result"]
+        for said in ("false", "true")
+    )
+    (low, high), usual = narrow["shares"]["yes"]["interval"], wide["shares"]["yes"]["interval"]
+    assert low < 0.5 < high < low + 0.7 * (usual[1] - usual[0])
+    assert narrow["groups"] == wide["groups"]
+
 
 def test_a_corpus_has_its_unlabelled_rows_scored(api, table_model, loans):
     rows = [

@@ -1,7 +1,7 @@
 // Scoring a file or a corpus, and what came of it.
 
 import { address, corpusNames, path, send } from "../api.js";
-import { chooser, dropZone, field, form, select, submit } from "../controls.js";
+import { checkbox, chooser, dropZone, field, form, select, submit } from "../controls.js";
 import { h } from "../dom.js";
 import { count, percent, plural } from "../format.js";
 import { go, to } from "../navigation.js";
@@ -37,6 +37,7 @@ const fileForm = (model) =>
       "With the columns that the model was trained on. Each row comes back with its answer.",
     ),
     h("div.fields", settings(model)),
+    randomSample(),
     readingOptions(),
     submit("Score the file"),
   );
@@ -50,14 +51,21 @@ const corpusForm = (model, corpus) =>
         version: Number(values.get("version")),
         min_confidence: Number(values.get("min_confidence")) || undefined,
         group_column: values.get("group_column") || undefined,
+        random_sample: values.has("random_sample"),
       }),
     h(
       "div.fields",
       field("Rows", select(CORPUS_ROWS, "unlabelled", { name: "rows" })),
       settings(model),
     ),
+    randomSample(),
     submit("Score the corpus"),
   );
+
+const randomSample = () =>
+  checkbox("The training rows were drawn at random from the same source, which narrows the shares", {
+    name: "random_sample",
+  });
 
 function settings(model) {
   const least = h("input", {
