@@ -45,5 +45,6 @@ class Settings(BaseSettings, CorpusLimits):
     job_timeout_seconds: float = Field(6 * 3600, gt=0, description="How long a job may run.")
     job_memory_bytes: int | None = Field(None, gt=0, description="The memory that a job may use.")
     job_niceness: int = Field(10, ge=0, le=19, description="How far jobs give way to serving.")
+    job_warm_up: bool = Field(True, description="Load every method ahead of the first job.")
     job_retention_days: float = Field(30, gt=0, le=36_500, description="Ended jobs are kept.")
     dask_scheduler: str | None = Field(None, description="A cluster that shares each job's work.")

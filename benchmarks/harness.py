@@ -16,7 +16,7 @@ from rich.console import Console
 from rich.table import Table
 
 from tests.calls import eventually, ok, train, upload
-from tests.server import Server
+from tests.server import AS_SHIPPED, Server
 
 SHARED = Path(os.environ.get("SORTAL_TEST_SHARED", Path(__file__).parents[2] / "shared"))
 TEXT_SETS = (
@@ -111,7 +111,7 @@ class Sortal:
 @contextmanager
 def sortal(*options, **settings):
     """A server whose kernels are loaded, as they are soon after any start."""
-    settings = {"job_niceness": None, "log_level": None} | settings  # the defaults, not the tests'
+    settings = AS_SHIPPED | settings
     with tempfile.TemporaryDirectory() as folder, Server(folder, *options, **settings) as server:
         service = Sortal(server)
         toy = [

@@ -9,9 +9,9 @@ from contextlib import suppress
 import httpx
 import psutil
 
-from drills.traffic import AS_SHIPPED, documents, repeating
+from drills.traffic import documents, repeating
 from tests.calls import QUICK, finished, ok, train, unique, upload
-from tests.server import Server, is_alive
+from tests.server import AS_SHIPPED, Server, is_alive
 
 PARTS = {"trainer": "app.jobs.child", "runner": "app.jobs.runner", "worker": "app.runtime.worker"}
 VICTIMS = [*PARTS, "trainer", "first process", "every process", "SIGTERM"]

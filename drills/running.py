@@ -5,7 +5,7 @@ import time
 
 import psutil
 
-from drills.traffic import AS_SHIPPED, documents, megabytes, repeating
+from drills.traffic import documents, megabytes, repeating
 from tests.calls import (
     QUICK,
     eventually,
@@ -20,7 +20,7 @@ from tests.calls import (
     train,
     upload,
 )
-from tests.server import Server
+from tests.server import AS_SHIPPED, Server
 from tests.wire import Wire
 
 CACHE_MEGABYTES = 20

@@ -6,9 +6,9 @@ from statistics import median
 
 import psutil
 
-from drills.traffic import AS_SHIPPED, documents, megabytes, repeating
+from drills.traffic import documents, megabytes, repeating
 from tests.calls import ok, predict, refused, train, upload
-from tests.server import Server
+from tests.server import AS_SHIPPED, Server
 
 ALGORITHMS = ("logistic", "naive_bayes", "forest", "tree", "auto")
 

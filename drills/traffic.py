@@ -6,7 +6,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 # The service as it is shipped, where the tests' defaults differ.
-AS_SHIPPED = {"job_niceness": None, "log_level": None}
 
 
 def documents(rows, classes=5, seed=0):

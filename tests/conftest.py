@@ -54,7 +54,7 @@ def server(engine, tmp_path_factory):
     """Shared by all tests, so each uses names of its own."""
     with (
         _database_url(engine) as url,
-        Server(tmp_path_factory.mktemp(engine), database_url=url) as running,
+        Server(tmp_path_factory.mktemp(engine), database_url=url, job_warm_up=None) as running,
     ):
         yield running
 

@@ -20,7 +20,9 @@ from app.settings import Settings
 
 KEY = "key-for-tests"
 # A job at a low priority would crawl on a busy machine, and a failure needs its whole traceback.
-DEFAULTS = {"api_key": KEY, "job_niceness": 0, "log_level": "debug"}
+# Most servers run one kind of job, or none, so loading every method would be wasted.
+DEFAULTS = {"api_key": KEY, "job_niceness": 0, "log_level": "debug", "job_warm_up": False}
+AS_SHIPPED = dict.fromkeys(DEFAULTS.keys() - {"api_key"})
 POSTGRES_URL = os.environ.get("SORTAL_TEST_POSTGRES_URL")
 
 

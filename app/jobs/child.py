@@ -59,7 +59,7 @@ def main(descriptor: int) -> None:
     logs.configure(settings.log_level)
     with suppress(OSError):  # if the kernel must kill something, let it not be what serves
         Path("/proc/self/oom_score_adj").write_text("1000")
-    database, warming = Database(settings), _warm_up()
+    database, warming = Database(settings), _warm_up() if settings.job_warm_up else iter(())
     with suppress(EOFError, BrokenPipeError, ConnectionResetError):  # the runner has gone
         while True:
             while not runner.poll() and next(warming, False):
