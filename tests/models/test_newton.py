@@ -130,6 +130,19 @@ def test_word_counts_with_more_columns_than_rows(classes, alpha):
         assert violation(cells, labels, weights, alpha, strength, fit) < 1e-5
 
 
+@pytest.mark.parametrize(("rows", "width", "noise"), [(100, 600, 0.02), (500, 450, 0.001)])
+def test_the_lasso_is_exact_on_wide_columns_that_are_nearly_collinear(rows, width, noise):
+    random = np.random.default_rng(0)
+    factors = random.normal(size=(rows, 4))
+    cells = factors @ random.normal(size=(4, width)) + noise * random.normal(size=(rows, width))
+    cells = (cells / cells.std(axis=0)).astype(np.float32).astype(float)
+    labels = (0.6 * factors + random.gumbel(size=(rows, 4))).argmax(axis=1).astype(np.int32)
+    strength = path(cells, labels, np.ones(rows), 1)[-1]
+    [fit] = solve(cells, labels, 1, [strength])
+    assert fit.converged
+    assert violation(cells, labels, np.ones(rows), 1, strength, fit) < 1e-4 * strength
+
+
 @pytest.mark.parametrize("classes", [2, 3])
 def test_largest_lambda_is_where_the_first_coefficient_enters(either_method, classes):
     cells, labels, weights = table(2, classes)

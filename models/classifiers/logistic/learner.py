@@ -20,6 +20,14 @@ PATH_STEPS, FURTHER_STEPS = 30, 8
 SHORTEST_END = 1e-9  # of the path's first lambda
 # Ridge on text: 1 / (n * lambda), for rows of unit length. glmnet's path would end far too soon.
 TEXT_COSTS, LARGEST_TEXT_COST = (0.3, 1, 3, 10, 30), 3000
+SEPARABLE = (
+    "The fit did not converge: the features separate the classes perfectly, in all rows or in "
+    "some, so coefficients would grow without end. Raise params.lambda, or let it be tuned."
+)
+STOPPED = (
+    "The fit did not converge, so its coefficients are approximate: lambda is very small for "
+    "features that are so alike. Raise params.lambda, or lower params.alpha."
+)
 
 
 class LogisticParams(Options):
@@ -88,11 +96,7 @@ class Logistic(Learner[LogisticParams]):
             step.facts["nonzero"] = nonzero
         fit = Fit(problem.member(solution), {"nonzero_coefficients": nonzero})
         if not solution.converged:
-            fit.warnings.append(
-                "The fit did not converge: the features separate the classes perfectly, in all "
-                "rows or in some, so coefficients would grow without end. Raise params.lambda, or "
-                "let it be tuned."
-            )
+            fit.warnings.append(STOPPED if steps[chosen].value else SEPARABLE)
         return fit
 
     def problem(self, sample: Sample) -> Problem:

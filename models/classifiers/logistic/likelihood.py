@@ -110,6 +110,21 @@ class Likelihood:
         blocks[:, :, range(outputs), range(outputs)] = -blocks.sum(axis=3)
         return blocks.transpose(0, 2, 1, 3).reshape(width * outputs, -1)
 
+    def hessian_of_pairs(self, point: Point, columns: Lines, outputs: Integers) -> Floats:
+        """By these columns' coefficients, each for its own output. Needs the matrix by columns."""
+        every = Sparse(
+            columns.starts, columns.positions.view(np.int32), columns.values, len(self.labels)
+        )
+        own = every.to_scipy()[columns.used].astype(np.float64)
+        owners = np.repeat(outputs, np.diff(own.indptr))
+        weighted, scaled = own.copy(), own.copy()
+        scaled.data *= point.probabilities[own.indices, owners]
+        weighted.data = scaled.data * self.shares[own.indices]
+        within = (weighted @ own.T).toarray() * (outputs == outputs[:, None])
+        # The damping outweighs the subtraction's rounding, so the matrix can be factored.
+        np.fill_diagonal(within, within.diagonal() * (1 + 1e-11) + 1e-30)
+        return np.asarray(within - (weighted @ scaled.T).toarray())
+
 
 @vector_kernel
 def _gather(

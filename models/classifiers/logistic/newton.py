@@ -12,19 +12,24 @@ import numpy as np
 
 from models.arrays import Booleans, Floats, Integers
 from models.classifiers.logistic.likelihood import Likelihood, Lines, Point
-from models.classifiers.logistic.steps import ConjugateGradients, Coordinates, Direct, Penalty
+from models.classifiers.logistic.steps import (
+    MAX_HESSIAN,
+    ConjugateGradients,
+    Coordinates,
+    Direct,
+    Penalty,
+)
 from models.features.matrix import Sparse
 
 MIN_ALPHA = 0.001
-MAX_STEPS = 50
+MAX_STEPS, USUAL_STEPS = 50, 12
 # While no score changes by more, the quadratic model holds and a last step needs no check.
 TRUSTED_CHANGE = 0.5
-MAX_HESSIAN = 2000  # rows: 32 MB
 # The search ends with a step that promises less than this share of the intercept-only loss.
 ROUGH, EXACT, UNPENALISED = 1e-5, 1e-13, 1e-11
 
 
-Method = Direct | ConjugateGradients | Coordinates
+Stepper = Direct | ConjugateGradients | Coordinates
 
 
 class Solution(NamedTuple):
@@ -66,9 +71,9 @@ def solve_path(
     # Without a ridge term, iterative searches are slow to settle the last digits.
     passes = 400 if exact and (alpha > 0 or not all(lambdas)) else 30
     narrow = _is_narrow(matrix, 1 if classes == 2 else classes, passes)
-    method = Direct if narrow else Coordinates if alpha else ConjugateGradients
-    likelihood = Likelihood(matrix, labels, weights, by_columns=method is Coordinates)
-    search = _Search(likelihood, method(likelihood), classes, alpha)
+    stepper = Direct if narrow else Coordinates if alpha else ConjugateGradients
+    likelihood = Likelihood(matrix, labels, weights, by_columns=stepper is Coordinates)
+    search = _Search(likelihood, stepper(likelihood), classes, alpha)
     for strength in map(float, lambdas):
         if largest == 0 or (strength >= largest and alpha >= MIN_ALPHA):
             yield search.solution(converged=True)
@@ -104,8 +109,8 @@ class _Search:
     threshold, and every solution is checked against those left out.
     """
 
-    def __init__(self, likelihood: Likelihood, method: Method, classes: int, alpha: float):
-        self.likelihood, self.method, self.alpha = likelihood, method, alpha
+    def __init__(self, likelihood: Likelihood, stepper: Stepper, classes: int, alpha: float):
+        self.likelihood, self.stepper, self.alpha = likelihood, stepper, alpha
         self.columns = np.arange(self.likelihood.width)
         if self.likelihood.by_columns:
             lines = self.likelihood.lines
@@ -195,13 +200,15 @@ class _Search:
     def _descend(self, penalty: Penalty, tolerance: float) -> bool:
         """Take Newton steps over the columns in use. True if they reached the minimum."""
         likelihood, last_promise = self.likelihood, np.inf
-        for _ in range(MAX_STEPS):
+        for taken in range(MAX_STEPS):
+            if taken == USUAL_STEPS and isinstance(self.stepper, Coordinates):
+                self.stepper.is_crawling = True
             start = self.coefficients = self.point.coefficients
             if not any(penalty) and self.point.loss < 0.01 * likelihood.shares.min():
                 return False  # every row is on its own side: the data are separable
             gradient = likelihood.column_sums(likelihood.residuals(self.point))
             gradient[1:] += penalty.ridge * start[1:]
-            step = self.method.step(self.point, gradient, penalty, tolerance / 10)
+            step = self.stepper.step(self.point, gradient, penalty, tolerance / 10)
             if step.shape[1] > 1:  # keep centred what the penalty leaves free to be
                 shared = step[:1] if penalty.lasso else step
                 shared -= shared.mean(axis=1, keepdims=True)
@@ -216,8 +223,8 @@ class _Search:
                 return any(penalty)
             if not (promise > 0 and self._advance(step, penalty, promise)):
                 return False
-            if isinstance(self.method, Direct) and promise > 0.02 * last_promise:
-                self.method.hessian = None  # too old to give fast convergence
+            if isinstance(self.stepper, Direct) and promise > 0.02 * last_promise:
+                self.stepper.hessian = None  # too old to give fast convergence
             last_promise = promise
         return False
 

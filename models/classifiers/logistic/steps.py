@@ -17,6 +17,7 @@ from models.classifiers.logistic.likelihood import Likelihood, Lines, Point
 # share to the gain so far.
 FORCING = 0.03
 MAX_ITERATIONS = 200
+MAX_HESSIAN = 2000  # rows: 32 MB
 # Every few sweeps, leap to a mix of the latest iterates. Correlated columns need a long memory.
 ANDERSON_SWEEPS, ANDERSON_MEMORY = 5, 40
 
@@ -74,16 +75,33 @@ def _lasso(hessian: Floats, slope: Floats, at: Floats, lasso: Floats, negligible
         if _sweep_hessian(hessian, slope, at, lasso, negligible * 1e-3):
             break
         free = np.flatnonzero((at != 0) | (lasso == 0))
-        rows, values = hessian[free], at[free]
-        move = -_solve(rows[:, free], slope[free] + lasso[free] * np.sign(values))
-        crossing = np.flatnonzero((lasso[free] > 0) & (values * (values + move) < 0))
-        if len(crossing):  # go only as far as the first change of sign
-            first = crossing[np.argmax(move[crossing] / -values[crossing])]
-            move *= -values[first] / move[first]
-            move[first] = -values[first]
+        rows = hessian[free]
+        move = _within_signs(rows[:, free], slope[free], at[free], lasso[free])
         at[free] += move
         slope += move @ rows
     return at
+
+
+def _within_signs(hessian: Floats, slope: Floats, at: Floats, lasso: Floats) -> Floats:
+    """A move to the minimum, but a coefficient that reaches zero on the way stays there."""
+    factor = cho_factor(hessian, lower=True, check_finite=False)
+    ahead = -cho_solve(factor, slope + lasso * np.sign(at), check_finite=False)
+    end, held = at.copy(), np.empty((0, len(at)))
+    while len(crossing := np.flatnonzero((lasso > 0) & (end * (end + ahead) < 0))):
+        first = crossing[np.argmax(ahead[crossing] / -end[crossing])]
+        # How the others respond when this one is moved: its column of the remaining inverse.
+        response = cho_solve(factor, np.eye(1, len(at), first)[0], check_finite=False)
+        response -= held[:, first] @ held
+        response[(end == 0) & (lasso > 0)] = 0
+        share = -end[first] / ahead[first]
+        end += share * ahead
+        end[first] = 0
+        if not response[first] > 0:  # rounding has caught up; the caller factors afresh
+            return end - at
+        ahead = (1 - share) * (ahead - ahead[first] / response[first] * response)
+        ahead[first] = 0
+        held = np.vstack([held, response / np.sqrt(response[first])])
+    return np.asarray(end + ahead - at)
 
 
 @vector_kernel
@@ -161,6 +179,8 @@ class Coordinates:
 
     def __init__(self, likelihood: Likelihood):
         self.likelihood = likelihood
+        # Set when nearly collinear columns make sweeps crawl. The pairs' Hessian then takes over.
+        self.is_crawling = False
 
     def step(self, point: Point, gradient: Floats, penalty: Penalty, negligible: float) -> Floats:
         shares, lines = self.likelihood.shares, self.likelihood.lines
@@ -170,6 +190,13 @@ class Coordinates:
         bounds = np.searchsorted(outputs, np.arange(gradient.shape[1] + 1))
         pairs = lines._replace(used=lines.used[places])
         start, slope = point.coefficients[places, outputs], gradient[places, outputs]
+        step = np.zeros_like(gradient)
+        if self.is_crawling and len(start) <= MAX_HESSIAN:
+            hessian = self.likelihood.hessian_of_pairs(point, pairs, outputs)
+            hessian[np.diag_indices(len(start))] += penalty.ridge * (places > 0)
+            end = _lasso(hessian, slope, start.copy(), penalty.lasso * (places > 0), negligible)
+            step[places, outputs] = end - start
+            return step
         probabilities = np.ascontiguousarray(point.probabilities.T)
         variances = shares * (probabilities * (1 - probabilities) + 1e-10)
         moments = np.empty((2, len(start)))
@@ -207,7 +234,6 @@ class Coordinates:
                     at, state = leap, leap_state
                 else:
                     trail.clear()
-        step = np.zeros_like(gradient)
         step[places, outputs] = at - start
         return step
 
