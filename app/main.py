@@ -105,9 +105,7 @@ async def _running(app: FastAPI) -> AsyncIterator[None]:
     for task in tasks:
         task.add_done_callback(_stop_if_failed)
     await state.watcher.catch_up()
-    # Requests make next to no cycles, and a full collection would stall them for tens of ms.
-    gc.freeze()
-    gc.set_threshold(20_000)
+    gc.freeze()  # or a full collection would stall requests for tens of ms
     yield
     for task in tasks:
         task.cancel()

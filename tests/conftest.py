@@ -7,6 +7,8 @@ from hypothesis import settings
 
 from tests.server import POSTGRES_URL, Server, postgres_database
 
+# Tests run side by side, so a library's spinning threads would only take each other's cores.
+os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_WAIT_POLICY="passive")
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("seeded")
 

@@ -1,6 +1,7 @@
 """Commands that run on the server's machine."""
 
 from pathlib import Path
+from types import ModuleType
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -25,9 +26,7 @@ def serve(
     ] = False,
 ) -> None:
     """Start the API and a job runner."""
-    from app.runtime import service
-
-    service.serve(
+    _service().serve(
         _settings(), host=host, port=port, workers=workers, runner=worker, example=example
     )
 
@@ -35,9 +34,7 @@ def serve(
 @commands.command()
 def worker() -> None:
     """Run jobs, without serving the API."""
-    from app.runtime import service
-
-    service.run_jobs(_settings())
+    _service().run_jobs(_settings())
 
 
 @commands.command()
@@ -58,6 +55,15 @@ def compile_kernels() -> None:
     warm_up_serving()
     for _ in warm_up():
         pass
+
+
+def _service() -> ModuleType:
+    from app.runtime.processes import collect_garbage_seldom
+
+    collect_garbage_seldom()
+    from app.runtime import service
+
+    return service
 
 
 def _settings() -> "Settings":

@@ -1,5 +1,6 @@
 """Start a module's `main` in a process that cannot outlive its parent."""
 
+import gc
 import importlib
 import os
 import signal
@@ -11,6 +12,11 @@ from functools import partial
 
 RESTART_DELAY_SECONDS = 0.5
 STOP_SECONDS = 28
+
+
+def collect_garbage_seldom() -> None:
+    """Imports and requests make next to no cycles, and looking for them is a quarter of a start."""
+    gc.set_threshold(20_000)
 
 
 def spawn(
@@ -74,6 +80,7 @@ def _exit_with_parent() -> None:
 if __name__ == "__main__":
     # Ctrl-C reaches the whole group, and it is for the parent to stop things in order.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    collect_garbage_seldom()
     os.nice(int(sys.argv[2]))  # before any thread starts: on Linux each has its own priority
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     importlib.import_module(sys.argv[1]).main(*map(int, sys.argv[3:]))

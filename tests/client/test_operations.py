@@ -154,3 +154,9 @@ def test_the_async_client_does_the_same(client, server, tmp_path):
     name = unique()
     assert asyncio.run(use(name)) == [client.predict(name, TEXTS)] * 2
     assert client.import_version(name, tmp_path / "model")["version"] == 2
+
+
+def test_an_error_has_the_names_to_choose_from(client):
+    with pytest.raises(APIError) as caught:
+        client.upload(unique(), TICKETS, label_column="queue")
+    assert pickle.loads(pickle.dumps(caught.value)).choices == ["text", "label"]

@@ -17,7 +17,7 @@ CHECKS = (
 CONFIGURATION = """
 [parameters]
 "path.model" = "example"
-"path.name" = "example"
+"path.corpus" = "example"
 "path.version" = 1
 """
 

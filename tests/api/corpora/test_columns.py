@@ -123,7 +123,7 @@ def test_a_named_time_zone_is_its_offset_or_an_error(api):
     corpus = create(api, table("sent", cells), kinds='{"sent": "number"}')["name"]
     times = [cell.partition("T")[2] for cell in column(api, corpus, "sent")]
     assert times == ["01:30:00-04:00", "01:10:00-05:00", "07:00:00+01:00"]
-    job = train(api, corpus, **QUICK)
+    job = train(api, corpus, columns=["sent"], **QUICK)
     doubtful = {"inputs": [{"sent": "2024-11-03 01:30 IST"}]}
     problem = refused(api.post(f"/v1/models/{job['model']}/predict", json=doubtful))
     assert "time zone" in problem["detail"]

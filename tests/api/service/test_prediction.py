@@ -131,3 +131,10 @@ def test_documents_are_counted_by_predicted_class(api, tickets):
     for label, count in zip(*np.unique(labels, return_counts=True), strict=True):
         series = {"model": job["model"], "version": "1", "class": label}
         assert measured(api, "sortal_predictions_total", **series) == count
+
+
+def test_every_missing_column_is_named(api):
+    rows = [{"age": n, "town": "ab"[n % 2], "pets": n % 3, "label": "xy"[n % 2]} for n in range(9)]
+    job = train(api, upload(api, rows), **QUICK)
+    reply = api.post(f"/v1/models/{job['model']}/predict", json={"inputs": [{"Town": "a"}]})
+    assert "lacks the columns 'age', 'pets'." in refused(reply)["detail"]

@@ -19,7 +19,7 @@ def test_a_wrong_path_or_method_gets_a_problem_document(api):
 
 
 @pytest.mark.parametrize(
-    "path", ["/v1/jobs/a%00b", "/v1/models/a%00b", f"/v1/models/a/versions/{10**30}"]
+    "path", ["/v1/jobs/a%00b", "/v1/models/a%00b", "/v1/models/a/versions/1%00"]
 )
 def test_a_value_that_no_database_takes_is_refused(api, path):
     refused(api.get(path))
