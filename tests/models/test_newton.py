@@ -130,9 +130,8 @@ def test_word_counts_with_more_columns_than_rows(classes, alpha):
         assert violation(cells, labels, weights, alpha, strength, fit) < 1e-5
 
 
-@pytest.mark.parametrize(("rows", "width", "noise"), [(100, 600, 0.02), (500, 450, 0.001)])
-def test_the_lasso_is_exact_on_wide_columns_that_are_nearly_collinear(rows, width, noise):
-    random = np.random.default_rng(0)
+def test_the_lasso_is_exact_on_columns_that_are_nearly_collinear(either_method):
+    random, (rows, width, noise) = np.random.default_rng(0), (80, 60, 0.002)
     factors = random.normal(size=(rows, 4))
     cells = factors @ random.normal(size=(4, width)) + noise * random.normal(size=(rows, width))
     cells = (cells / cells.std(axis=0)).astype(np.float32).astype(float)

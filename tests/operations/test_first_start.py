@@ -29,6 +29,7 @@ def test_the_first_start_makes_a_key_and_an_example_that_works(tmp_path):
         first = next(k for k in ok(api.get("/v1/keys"))["items"] if k["name"] == "first")
         ok(api.delete(f"/v1/keys/{first['id']}"), 204)
         server.stop()
+        server.command.append("--no-worker")
         server.start()
         refused(api.get("/v1/models"), 401)
         ok(server.client(path.read_text().strip()).get("/v1/models"))

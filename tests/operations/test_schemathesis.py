@@ -8,7 +8,7 @@ from pathlib import Path
 from tests.calls import TICKETS, train, upload
 from tests.server import KEY, Server
 
-EXAMPLES = os.environ.get("SORTAL_TEST_EXAMPLES", "8")
+EXAMPLES = os.environ.get("SORTAL_TEST_EXAMPLES", "3")  # for each operation; CI asks for more
 CHECKS = (
     "not_a_server_error,status_code_conformance,content_type_conformance,"
     "response_schema_conformance"

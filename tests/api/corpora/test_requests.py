@@ -27,7 +27,9 @@ HEADER = "text,label\n"
 
 @pytest.fixture(scope="module")
 def strict(tmp_path_factory):
-    with Server(tmp_path_factory.mktemp("strict"), upload_timeout_seconds=0.3, **LIMITS) as server:
+    with Server(
+        tmp_path_factory.mktemp("strict"), "--no-worker", upload_timeout_seconds=0.3, **LIMITS
+    ) as server:
         yield server
 
 

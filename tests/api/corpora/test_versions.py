@@ -99,7 +99,7 @@ def test_a_dry_append_changes_nothing(api):
 
 
 def test_concurrent_appends_on_two_workers_all_survive(tmp_path, database_url):
-    with Server(tmp_path, "--workers", "2", database_url=database_url) as server:
+    with Server(tmp_path, "--workers", "2", "--no-worker", database_url=database_url) as server:
         name = upload(server.api, documents())
 
         def append(number):

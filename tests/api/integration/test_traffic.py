@@ -110,6 +110,7 @@ def test_traffic_adds_up_over_workers_and_survives_a_restart(tmp_path, database_
         predict(server.api, job, ["a private refund"])
         server.stop()
         assert not any(b"private" in path.read_bytes() for path in tmp_path.rglob("*.*"))
+        server.command += ["--workers", "1", "--no-worker"]
         server.start()
         assert read(server.api, job, "traffic")["classes"] == {"billing": 101}
 

@@ -108,7 +108,7 @@ def test_by_time_later_rows_are_tested_on_earlier_ones(api, method):
         {
             "text": f"fashion{day // 10} post {day}",
             "label": "ab"[day // 10 % 2],
-            "sent": str(np.datetime64("2024-01-01") + day),
+            "sent": str(np.datetime64("2024-01-01") + np.timedelta64(day, "D")),
         }
         for day in days
     ]
