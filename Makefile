@@ -2,23 +2,26 @@ PYTHON ?= python3
 BIN := .venv/bin
 UV := .tools/bin/uv
 
+# Without cached bytecode, each of the service's processes would start slowly.
+unexport PYTHONDONTWRITEBYTECODE
+
 KILLS ?= 50
 SOAK_SECONDS ?= 600
 
-.PHONY: run test test-bounds bench drill check format pins clean bytecode
+.PHONY: run test test-bounds bench drill check format pins clean
 
-run: bytecode  ## Start the service on SQLite, with an example model the first time
+run: .venv/installed  ## Start the service on SQLite, with an example model the first time
 	$(BIN)/sortal serve --example
 
-test: bytecode  ## Run the tests; also on PostgreSQL if SORTAL_TEST_POSTGRES_URL is set
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal $(PYTEST_OPTIONS)
+test: .venv/installed  ## Run the tests; also on PostgreSQL if SORTAL_TEST_POSTGRES_URL is set
+	$(BIN)/pytest --numprocesses 3 --dist worksteal $(PYTEST_OPTIONS)
 
 test-bounds: .venv/installed  ## The kernels' tests, compiled afresh with their bounds checked
 	cache=$$(mktemp -d); trap 'rm -rf "$$cache"' EXIT; \
 		NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR="$$cache" $(BIN)/pytest tests/models \
 		tests/test_posterior_json.py
 
-bench: bytecode  ## Speed beside the peers: about an hour, or name some, as in PARTS=serving
+bench: .venv/installed  ## Speed beside the peers: about an hour, or name some, as in PARTS=serving
 	$(UV) pip install --quiet --python .venv --constraint requirements.txt --group peers
 	$(UV) venv --quiet --allow-existing --python $(PYTHON) .mlserver
 	$(UV) pip install --quiet --python .mlserver --group mlserver \
@@ -26,7 +29,7 @@ bench: bytecode  ## Speed beside the peers: about an hour, or name some, as in P
 	$(BIN)/sortal compile
 	$(BIN)/python -m benchmarks $(PARTS)
 
-drill: bytecode  ## Timings under faults, random kills and a soak: about 20 minutes
+drill: .venv/installed  ## Timings under faults, random kills and a soak: about 20 minutes
 	$(BIN)/sortal compile
 	$(BIN)/python -m drills --kills $(KILLS) --soak-seconds $(SOAK_SECONDS) $(DRILL_OPTIONS)
 
@@ -45,10 +48,6 @@ pins: $(UV)  ## Rewrite requirements.txt from the ranges in pyproject.toml
 
 clean:
 	rm -rf .venv .tools .mlserver
-
-# Python does not cache it where PYTHONDONTWRITEBYTECODE is set, and each process would start slowly.
-bytecode: .venv/installed
-	@$(BIN)/python -m compileall -q app models migrations client
 
 $(UV):
 	$(PYTHON) -m venv .tools

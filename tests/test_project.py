@@ -70,9 +70,7 @@ def lend_compiled_kernels(installed):
             shutil.copy(compiled, copy.with_name("__pycache__"))
 
 
-def test_the_wheel_runs_the_main_job_outside_the_checkout(tmp_path, monkeypatch):
-    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)  # three processes import it all
-
+def test_the_wheel_runs_the_main_job_outside_the_checkout(tmp_path):
     def uv(*arguments):
         subprocess.run(
             [sys.executable, "-m", "uv", "--quiet", *arguments], cwd=tmp_path, check=True

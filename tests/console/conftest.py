@@ -7,16 +7,25 @@ from tests.console.visitor import PATIENCE_MS, Visitor
 from tests.server import Server
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+QUIET += ["--disable-gpu"]  # emulating one takes more time than the pages do
 
 
 @pytest.fixture(scope="package")
-def browser():
+def profile():
+    """One for all the tests: a new one takes Chromium longer than most of them do."""
     if (chromium := shutil.which("chromium")) is None:
         pytest.skip("needs Chromium: put chromium on the PATH")
     expect.set_options(timeout=PATIENCE_MS)
     # Playwright holds this thread's event loop, so it must stop before other packages' tests.
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
+        yield playwright.chromium.launch(executable_path=chromium, args=QUIET).new_context()
+
+
+@pytest.fixture
+def tab(profile):
+    profile.clear_cookies()
+    with profile.new_page() as page:
+        yield page
 
 
 @pytest.fixture(scope="package")
@@ -27,11 +36,10 @@ def site(tmp_path_factory):
 
 
 @pytest.fixture
-def stranger(browser, site):
+def stranger(tab, site):
     """Not signed in. The test fails on any error in the browser that it does not take away."""
-    with browser.new_context() as context:
-        visitor = Visitor(context.new_page(), site.url + site.settings["root_path"])
-        yield visitor
+    visitor = Visitor(tab, site.url + site.settings["root_path"])
+    yield visitor
     assert visitor.errors == []
 
 

@@ -252,3 +252,12 @@ def test_a_reader_is_offered_no_change_and_is_signed_out_with_the_key(stranger, 
     reader.follow("Jobs")
     expect(reader.field("API key")).to_be_visible()
     reader.was_refused(401)
+
+
+def test_a_corpus_is_restored(admin, site):
+    corpus = upload(site.api, TICKETS)
+    ok(site.api.patch(f"/v1/corpora/{corpus}/classes", json={"rename": {"billing": None}}))
+    admin.open(f"corpora/{corpus}/versions")
+    admin.confirm("Restore")
+    admin.sees("version 3")
+    assert ok(site.api.get(f"/v1/corpora/{corpus}"))["rows"] == 100

@@ -26,7 +26,7 @@ def signed_in(server, key=KEY):
     return client
 
 
-def test_the_link_printed_on_a_terminal_signs_in_once(browser, tmp_path):
+def test_the_link_printed_on_a_terminal_signs_in_once(tab, tmp_path):
     server, (screen, terminal) = Server(tmp_path, "--no-worker", api_key=None), pty.openpty()
     with server.log.open("w") as log:
         server.process = subprocess.Popen(
@@ -34,16 +34,17 @@ def test_the_link_printed_on_a_terminal_signs_in_once(browser, tmp_path):
         )
     os.close(terminal)
     try:
-        with os.fdopen(screen) as lines, browser.new_context() as one, browser.new_context() as two:
+        with os.fdopen(screen) as lines:
             link = next(line.strip() for line in lines if "#sign-in=" in line)
-            first, second = Visitor(one.new_page(), server.url), Visitor(two.new_page(), server.url)
-            first.page.goto(link)
-            first.sees("No models yet")
-            assert (first.page.url, first.errors) == (f"{server.url}/#/", [])
-            second.page.goto(link)
-            second.sees("This link has been used")
-            first.press("Sign out")
-            first.sees("API key")
+            visitor = Visitor(tab, server.url)
+            tab.goto(link)
+            visitor.sees("No models yet")
+            assert (tab.url, visitor.errors) == (f"{server.url}/#/", [])
+            visitor.press("Sign out")
+            visitor.sees("API key")
+            tab.goto("about:blank")
+            tab.goto(link)
+            visitor.sees("This link has been used")
     finally:
         server.stop()
     assert (tmp_path / "data/api-key").read_text().strip() not in link

@@ -6,7 +6,7 @@ from scipy.sparse import random_array
 from scipy.special import softmax
 from sklearn.linear_model import LogisticRegression
 
-from models.classifiers.logistic.dual import CACHED_ROWS
+from models.classifiers.logistic import dual
 from models.classifiers.logistic.learner import Logistic, LogisticParams
 from models.classifiers.naive_bayes import NaiveBayes, NaiveBayesParams
 from models.features.matrix import Features, Sparse
@@ -34,8 +34,9 @@ def test_ridge_on_text_matches_scikit_learn(classes, cost, with_table):
     np.testing.assert_allclose(found, oracle.predict_proba(both), atol=5e-3)
 
 
-def test_ridge_on_very_many_rows_sorted_by_class_finds_each_words_class_shares():
-    size, shares = CACHED_ROWS + 777, np.array([0.1, 0.4, 0.8])
+def test_ridge_on_very_many_rows_sorted_by_class_finds_each_words_class_shares(monkeypatch):
+    monkeypatch.setattr(dual, "CACHED_ROWS", 20_000)
+    size, shares = 20_777, np.array([0.1, 0.4, 0.8])
     words = np.arange(size) % 3
     labels = np.random.default_rng(0).random(size) < shares[words]
     words, labels = words[np.argsort(labels, kind="stable")], np.sort(labels)
