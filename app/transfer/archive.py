@@ -26,7 +26,8 @@ from models.spec import TrainingSpec
 from models.validation.record import Record
 
 FORMAT_VERSION = 1
-MANIFEST, MODEL, RECORD = PARTS = ("version.json", "model.safetensors", "record.safetensors")
+MANIFEST = "version.json"
+PARTS = (MANIFEST, "model.safetensors", "record.safetensors")
 DEEPEST_JSON = 32
 _UNREADABLE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError)
 

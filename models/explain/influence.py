@@ -124,12 +124,10 @@ def _word_effects(
             ):
                 words = [term for term in range(count) if " " not in block.term(term)]
                 if words:
-                    inside = (
-                        characters.transform([block.term(term) for term in words])[0]
-                        .to_scipy()
-                        .sign()
+                    inside, _ = characters.transform([block.term(term) for term in words])
+                    total[words] += inside.to_scipy().sign() @ _in_a_document(
+                        linear, featuriser, other
                     )
-                    total[words] += inside @ _in_a_document(linear, featuriser, other)
         share = np.exp(1 - block.idf[:count])  # of the documents that hold the term
         yield (
             firsts[number] + np.arange(count),

@@ -23,7 +23,7 @@ class Design(NamedTuple):
 
     @classmethod
     def fit(cls, features: Features, weights: Floats) -> "Design":
-        slots = np.where(features.levels > 0, features.levels + 1, NUMBER_SLOTS)
+        slots = slot_counts(features.levels)
         centres, scales = np.zeros(len(slots)), np.zeros(len(slots))
         for column in np.flatnonzero(features.levels == 0):
             present = ~np.isnan(features.cells[:, column])
@@ -50,6 +50,10 @@ class Design(NamedTuple):
     def spread(self, features: Features) -> Sparse:
         spread = _spread(features.cells, features.levels, self.offsets, self.centres, self.scales)
         return Sparse(*spread, self.width)
+
+
+def slot_counts(levels: Integers) -> Integers:
+    return np.where(levels > 0, levels + 1, NUMBER_SLOTS)
 
 
 @kernel

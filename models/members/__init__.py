@@ -1,1 +1,1 @@
-"""Fitted classifiers as they are stored and scored: linear ones and trees."""
+"""Fitted classifiers as they are stored and scored: linear ones, trees, and those on embeddings."""

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from models.arrays import Floats, Integers, vector_kernel
-from models.features.design import NUMBER_SLOTS, Design
+from models.features.design import Design, slot_counts
 from models.features.matrix import Features, Sparse
 from models.instructions import prefetch
 from models.members.base import Arrays, Contributions, require, within
@@ -103,7 +103,7 @@ class Linear:
         return cls(arrays["bias"], design, arrays["table"], terms, bool(facts["presence"]), zeros)
 
     def check(self, shape: Features, classes: int) -> None:
-        slots = np.where(shape.levels > 0, shape.levels + 1, NUMBER_SLOTS)
+        slots = slot_counts(shape.levels)
         expected: list[tuple[Any, type, tuple[int, ...]]] = [
             (self.bias, np.float64, (classes,)),
             (self.design.offsets, np.int64, (len(slots) + 1,)),

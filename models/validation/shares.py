@@ -13,6 +13,9 @@ from models.validation.record import Record
 
 INSISTENCE = 1e3  # how much more it matters that shares sum to one than that they fit
 LEAST_SEPARATION = 1e-9
+# The version that scores a batch is not the folds' models. The variance that this adds, as a share
+# of that of the held-out errors: the most that small samples of real corpora have shown.
+REFIT_SHIFT = 0.5
 
 
 class Estimator(ABC):
@@ -68,25 +71,33 @@ class Mixture(Estimator):
         shares /= shares.sum()
         # The batch's documents stray, and so did the held-out ones that gave the means.
         padded = (shares * size + 1 / len(shares)) / (size + 1)
-        weights = padded / size + padded**2 / np.maximum(self.sizes[:, 0], 1)
+        weights = padded / size + (1 + REFIT_SHIFT) * padded**2 / np.maximum(self.sizes[:, 0], 1)
         return shares, np.sqrt(weights @ self.variances) if self.separated else np.ones(len(shares))
 
 
 class RandomSample(Estimator):
-    """The mean posterior plus the held-out rows' mean error (Angelopoulos and others, 2023).
+    """The held-out rows' own shares, moved by how the batch's posteriors differ from theirs.
 
-    Far more precise for a weak classifier, but only if both were drawn from one population.
+    That is prediction-powered inference with a tuned weight (Angelopoulos and others, 2023). It is
+    far more precise for a weak classifier, but only if both were drawn from one population.
     """
 
     def _corrected(self, means: Floats, size: int) -> tuple[Floats, Floats]:
-        record, held = self.record, len(self.record.held_rows)
-        misses = [(record.held_labels == k) - own for k, own in enumerate(record.posteriors.T)]
-        shares = np.maximum(means + np.mean(misses, axis=1, dtype=np.float64), 0)
-        units = record.units[record.held_rows]
-        errors = [standard_error(own.astype(np.float64), units) for own in misses]
-        # One more error is allowed for, or a class that was never missed would seem certain.
-        variances = np.square([1.0 if error is None else error for error in errors]) + held**-2
-        return shares / shares.sum(), np.sqrt(variances * (1 + held / size))
+        found = np.array([self._one_class(k, mean, size) for k, mean in enumerate(means)])
+        shares = np.maximum(found[:, 0], 0)
+        return shares / shares.sum(), found[:, 1]
+
+    def _one_class(self, k: int, mean: float, size: int) -> tuple[float, float]:
+        record = self.record
+        own, truth = record.posteriors[:, k].astype(np.float64), 1.0 * (record.held_labels == k)
+        shift = REFIT_SHIFT * np.var(truth - own)
+        covariance = np.mean((own - own.mean()) * truth)
+        weight = max(covariance, 0) / (own.var() + shift + LEAST_SEPARATION)
+        error = standard_error(truth - weight * own, record.units[record.held_rows])
+        # One more miss is allowed for, or a class that was never missed would seem certain.
+        sampling = (1 if error is None else error**2 + len(own) ** -2) * (1 + len(own) / size)
+        variance = sampling + weight**2 * shift / len(own)
+        return truth.mean() + weight * (mean - own.mean()), np.sqrt(variance)
 
 
 def estimator(record: Record, classes: Sequence[str], *, random_sample: bool) -> Estimator:
