@@ -259,5 +259,4 @@ def test_a_corpus_is_restored(admin, site):
     ok(site.api.patch(f"/v1/corpora/{corpus}/classes", json={"rename": {"billing": None}}))
     admin.open(f"corpora/{corpus}/versions")
     admin.confirm("Restore")
-    admin.sees("version 3")
-    assert ok(site.api.get(f"/v1/corpora/{corpus}"))["rows"] == 100
+    expect(admin.page.get_by_role("row").nth(1)).to_contain_text(re.compile(r"^3Restore100"))

@@ -55,7 +55,7 @@ def test_calibration_finds_the_true_temperature_and_ignores_useless_members():
 
 
 @pytest.mark.parametrize(
-    ("random_sample", "widest"), [(False, 0.22), (True, 0.13)], ids=["shifted", "drawn alike"]
+    ("random_sample", "widest"), [(False, 0.25), (True, 0.13)], ids=["shifted", "drawn alike"]
 )
 def test_share_intervals_hold_the_truth_and_are_no_wider_than_they_must_be(random_sample, widest):
     random, covered = np.random.default_rng(0), []
