@@ -1,14 +1,15 @@
 import os
-from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
-from tests.server import POSTGRES_URL, Server, postgres_database
+from app.runtime.processes import collect_garbage_seldom
+from tests.server import POSTGRES_URL, Server, empty_database
 
 # Tests run side by side, so a library's spinning threads would only take each other's cores.
 os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_WAIT_POLICY="passive")
+collect_garbage_seldom()
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("seeded")
 
@@ -28,18 +29,7 @@ def pytest_runtest_makereport(item):
     return report
 
 
-@contextmanager
-def _database_url(engine):
-    if engine == "sqlite":
-        yield None
-    elif POSTGRES_URL is None:
-        pytest.skip("needs PostgreSQL: set SORTAL_TEST_POSTGRES_URL")
-    else:
-        with postgres_database() as url:
-            yield url
-
-
-@pytest.fixture(scope="session", params=["sqlite", "postgresql"])
+@pytest.fixture(scope="session", params=["sqlite", "postgresql"] if POSTGRES_URL else ["sqlite"])
 def engine(request):
     return request.param
 
@@ -47,7 +37,7 @@ def engine(request):
 @pytest.fixture
 def database_url(engine):
     """An empty database of each kind, for a test that starts its own server."""
-    with _database_url(engine) as url:
+    with empty_database(engine) as url:
         yield url
 
 
@@ -55,7 +45,7 @@ def database_url(engine):
 def server(engine, tmp_path_factory):
     """Shared by all tests, so each uses names of its own."""
     with (
-        _database_url(engine) as url,
+        empty_database(engine) as url,
         Server(tmp_path_factory.mktemp(engine), database_url=url, job_warm_up=None) as running,
     ):
         yield running

@@ -13,6 +13,7 @@ from pathlib import Path
 import httpx
 import psutil
 import psycopg
+import pytest
 from sqlalchemy import make_url
 
 from app.db import Database
@@ -48,6 +49,17 @@ def postgres_database():
     finally:
         with psycopg.connect(POSTGRES_URL, autocommit=True) as admin:
             admin.execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+@contextmanager
+def empty_database(engine):
+    if engine == "sqlite":
+        yield None
+    elif POSTGRES_URL is None:
+        pytest.skip("needs PostgreSQL: set SORTAL_TEST_POSTGRES_URL")
+    else:
+        with postgres_database() as url:
+            yield url
 
 
 class Server:

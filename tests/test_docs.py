@@ -1,8 +1,10 @@
 """The commands in the manual, run as a reader would, beside the server that `make run` starts."""
 
+import json
 import os
 import re
 import shlex
+import stat
 import subprocess
 import sys
 from pathlib import Path
@@ -11,7 +13,7 @@ import polars as pl
 import pytest
 
 from tests import made_up
-from tests.calls import TICKETS, eventually
+from tests.calls import TICKETS, eventually, ok
 from tests.server import Server
 
 ROOT = Path(__file__).parents[1]
@@ -35,7 +37,7 @@ def clone(tmp_path_factory):
     with Server(
         folder, *arguments, command=folder / program, api_key=None, data_dir=None
     ) as server:
-        eventually(lambda: "is ready" in server.log.read_text())
+        eventually(lambda: "/predict" in server.log.read_text())
         yield server
 
 
@@ -68,6 +70,35 @@ def follow(server, page, **environment):
 
 def without_figures(line):
     return " ".join(re.sub(r"\d+\.\d+|█+", "#", line).split())
+
+
+def test_the_first_start_makes_a_key_and_prints_a_call_that_works(clone):
+    path, log = clone.folder / "sortal-data/api-key", clone.log.read_text()
+    assert stat.S_IMODE(path.stat().st_mode) == 0o600
+    assert str(path) in log and path.read_text().strip() not in log
+    (line,) = re.findall(r"^curl .*", log, re.MULTILINE)
+    reply = json.loads(subprocess.check_output(f"{line} --silent --noproxy '*'", shell=True))
+    assert reply["predictions"][0]["label"] == "billing"
+
+
+def test_the_examples_on_the_api_page_work(clone):
+    api, tried = clone.client((clone.folder / "sortal-data/api-key").read_text().strip()), 0
+    for route, methods in ok(api.get("/openapi.json"))["paths"].items():
+        if route.startswith(("/v1/jobs", "/v1/keys")) or route.endswith(("predict", "{alias}")):
+            tried += sum(try_example(api, route, *pair) for pair in methods.items())
+    assert tried == 4
+
+
+def try_example(api, route, method, operation):
+    """Send what the API page fills in, if the operation takes a body."""
+    if "requestBody" not in operation:
+        return False
+    reference = operation["requestBody"]["content"]["application/json"]["schema"]["$ref"]
+    schemas = ok(api.get("/openapi.json"))["components"]["schemas"]
+    path = route.format(**{p["name"]: p.get("example") for p in operation.get("parameters", ())})
+    reply = api.request(method, path, json=schemas[reference.split("/")[-1]]["examples"][0])
+    assert reply.is_success, reply.text
+    return True
 
 
 def test_the_readme(clone):

@@ -11,21 +11,24 @@ QUIET += ["--disable-gpu"]  # emulating one takes more time than the pages do
 
 
 @pytest.fixture(scope="package")
-def profile():
+def page():
     """One for all the tests: a new one takes Chromium longer than most of them do."""
     if (chromium := shutil.which("chromium")) is None:
         pytest.skip("needs Chromium: put chromium on the PATH")
     expect.set_options(timeout=PATIENCE_MS)
     # Playwright holds this thread's event loop, so it must stop before other packages' tests.
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=QUIET).new_context()
+        browser = playwright.chromium.launch(executable_path=chromium, args=QUIET)
+        yield browser.new_page(reduced_motion="reduce")
 
 
 @pytest.fixture
-def tab(profile):
-    profile.clear_cookies()
-    with profile.new_page() as page:
-        yield page
+def tab(page):
+    size = page.viewport_size
+    yield page
+    page.goto("about:blank")
+    page.context.clear_cookies()
+    page.set_viewport_size(size)
 
 
 @pytest.fixture(scope="package")
@@ -38,8 +41,8 @@ def site(tmp_path_factory):
 @pytest.fixture
 def stranger(tab, site):
     """Not signed in. The test fails on any error in the browser that it does not take away."""
-    visitor = Visitor(tab, site.url + site.settings["root_path"])
-    yield visitor
+    with Visitor(tab, site.url + site.settings["root_path"]) as visitor:
+        yield visitor
     assert visitor.errors == []
 
 

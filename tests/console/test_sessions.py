@@ -34,9 +34,8 @@ def test_the_link_printed_on_a_terminal_signs_in_once(tab, tmp_path):
         )
     os.close(terminal)
     try:
-        with os.fdopen(screen) as lines:
+        with os.fdopen(screen) as lines, Visitor(tab, server.url) as visitor:
             link = next(line.strip() for line in lines if "#sign-in=" in line)
-            visitor = Visitor(tab, server.url)
             tab.goto(link)
             visitor.sees("No models yet")
             assert (tab.url, visitor.errors) == (f"{server.url}/#/", [])

@@ -9,9 +9,20 @@ class Visitor:
     def __init__(self, page, url):
         self.page, self.url, self.errors = page, url, []
         page.set_default_timeout(PATIENCE_MS)
-        page.on("console", lambda line: line.type == "error" and self.errors.append(line.text))
-        page.on("pageerror", lambda error: self.errors.append(str(error)))
-        page.on("request", lambda to: to.url.startswith(url) or self.errors.append(to.url))
+        self.listeners = {
+            "console": lambda line: line.type == "error" and self.errors.append(line.text),
+            "pageerror": lambda error: self.errors.append(str(error)),
+            "request": lambda to: to.url.startswith(url) or self.errors.append(to.url),
+        }
+
+    def __enter__(self):
+        for event, listener in self.listeners.items():
+            self.page.on(event, listener)
+        return self
+
+    def __exit__(self, *_):
+        for event, listener in self.listeners.items():
+            self.page.remove_listener(event, listener)
 
     def sign_in(self, key):
         self.page.goto(self.url)

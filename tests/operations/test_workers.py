@@ -8,6 +8,7 @@ import psycopg
 import pytest
 from sqlalchemy import make_url
 
+from tests.api.corpora.shortcuts import column, documents, rows, send_rows
 from tests.calls import (
     QUICK,
     TICKETS,
@@ -20,14 +21,17 @@ from tests.calls import (
     train,
     upload,
 )
-from tests.server import POSTGRES_URL, Server, is_alive
+from tests.server import POSTGRES_URL, Server, empty_database, is_alive
 
 WORKER = "app.runtime.worker"
 
 
 @pytest.fixture(scope="module")
-def pair(tmp_path_factory):
-    with Server(tmp_path_factory.mktemp("pair"), "--workers", "2") as server:
+def pair(engine, tmp_path_factory):
+    with (
+        empty_database(engine) as url,
+        Server(tmp_path_factory.mktemp("pair"), "--workers", "2", database_url=url) as server,
+    ):
         yield server
 
 
@@ -46,6 +50,39 @@ def on_each_worker(server, request):
 
 def answering(api, job):
     return ok(api.post(f"/v1/models/{job['model']}/predict", json={"inputs": ["a"]}))["version"]
+
+
+def test_concurrent_appends_all_survive(pair):
+    name = upload(pair.api, documents())
+
+    def append(number):
+        return ok(send_rows(pair.api, name, documents([(f"text {number}", "new")])), 201)
+
+    with ThreadPoolExecutor(6) as pool:
+        versions = sorted(corpus["version"] for corpus in pool.map(append, range(18)))
+    assert versions == list(range(2, 20))
+    assert [row["row"] for row in rows(pair.api, name)] == list(range(1, 23))
+    assert set(column(pair.api, name, "text")[4:]) == {f"text {n}" for n in range(18)}
+
+
+def test_traffic_adds_up_over_workers_and_survives_a_restart(pair):
+    def counted():
+        summary = ok(pair.api.get("/v1/summary"))
+        routes = [r for r in summary["server"]["routes"] if r["route"].endswith("/predict")]
+        assert all(0 < route["p50_seconds"] <= route["p99_seconds"] for route in routes)
+        return summary["server"]["predictions"], sum(r["total"] for r in routes), summary["models"]
+
+    before, caller = counted(), pair.client()
+    job = train(pair.api, upload(pair.api, TICKETS), **QUICK)
+    for _ in range(100):
+        predict(caller, job, ["a private refund"])
+    assert [now - then for now, then in zip(counted(), before, strict=True)] == [100, 100, 1]
+    assert ok(pair.api.get("/v1/summary"))["jobs"]["durations"][0]["kind"] == "train"
+    predict(pair.api, job, ["a private refund"])
+    pair.stop()
+    assert not any(b"private" in path.read_bytes() for path in pair.folder.rglob("*.*"))
+    pair.start()
+    assert ok(pair.api.get(f"/v1/models/{job['model']}/traffic"))["classes"] == {"billing": 101}
 
 
 def test_every_worker_follows_a_change_at_once(pair):

@@ -2,7 +2,6 @@
 
 import random
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -19,7 +18,6 @@ from tests.api.corpora.shortcuts import (
     warned,
 )
 from tests.calls import finished, ok, refused, send_file, submit, unique, upload
-from tests.server import Server
 
 PEOPLE = "id,age,town,label\n1,30,Oslo,a\n2,,Rome,b\n3,50,Oslo,a\n"
 
@@ -96,20 +94,6 @@ def test_a_dry_append_changes_nothing(api):
     preview = ok(send_rows(api, name, "id,age,town,label\n1,31,Oslo,b\n", dry_run="true"))
     assert (preview["replaced_rows"], preview["classes"]) == (1, {"a": 1, "b": 2})
     assert ok(api.get(f"/v1/corpora/{name}"))["classes"] == {"a": 2, "b": 1}
-
-
-def test_concurrent_appends_on_two_workers_all_survive(tmp_path, database_url):
-    with Server(tmp_path, "--workers", "2", "--no-worker", database_url=database_url) as server:
-        name = upload(server.api, documents())
-
-        def append(number):
-            return ok(send_rows(server.api, name, documents([(f"text {number}", "new")])), 201)
-
-        with ThreadPoolExecutor(6) as pool:
-            versions = sorted(corpus["version"] for corpus in pool.map(append, range(18)))
-        assert versions == list(range(2, 20))
-        assert [row["row"] for row in rows(server.api, name)] == list(range(1, 23))
-        assert set(column(server.api, name, "text")[4:]) == {f"text {n}" for n in range(18)}
 
 
 def test_replacing_keeps_the_numbers_of_rows_that_stay(api):

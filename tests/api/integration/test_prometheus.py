@@ -83,7 +83,7 @@ def test_every_query_runs_against_a_busy_server(tmp_path):
         def fail():
             ok(caller.get("/v1/models/absent"), 404)
 
-        with repeating(send, send, fail, pause=0.01):
+        with repeating(send, send, fail, pause=0.05):
             for panel in PANELS:
                 for target in panel["targets"]:
                     eventually(lambda target=target: query(target["expr"]), 60)

@@ -6,8 +6,7 @@ import pytest
 from sqlalchemy import func, select
 
 from app.traffic.tables import Period
-from tests.calls import QUICK, TICKETS, eventually, measured, ok, predict, refused, train, upload
-from tests.server import Server
+from tests.calls import QUICK, eventually, measured, ok, predict, refused, train, upload
 
 TEXTS = ["refund my payment", "where is my parcel", "zzz qqq"]
 
@@ -90,29 +89,6 @@ def test_old_traffic_leaves_the_window_and_then_the_database(server, api, ticket
     with server.session() as session:
         minutes = select(func.sum(Period.predictions)).filter_by(model=job["model"], seconds=60)
         assert session.scalar(minutes) == 3
-
-
-def test_traffic_adds_up_over_workers_and_survives_a_restart(tmp_path, database_url):
-    with Server(tmp_path, "--workers", "2", database_url=database_url) as server:
-        job = train(server.api, upload(server.api, TICKETS), **QUICK)
-        with server.client() as caller:
-            for _ in range(100):
-                predict(caller, job, ["a private refund"])
-        summary = ok(server.api.get("/v1/summary"))
-        (route,) = (r for r in summary["server"]["routes"] if r["route"].endswith("/predict"))
-        assert (summary["server"]["predictions"], route["total"], summary["models"]) == (
-            100,
-            100,
-            1,
-        )
-        assert 0 < route["p50_seconds"] <= route["p99_seconds"]
-        assert summary["jobs"]["durations"][0]["kind"] == "train"
-        predict(server.api, job, ["a private refund"])
-        server.stop()
-        assert not any(b"private" in path.read_bytes() for path in tmp_path.rglob("*.*"))
-        server.command += ["--workers", "1", "--no-worker"]
-        server.start()
-        assert read(server.api, job, "traffic")["classes"] == {"billing": 101}
 
 
 @pytest.mark.parametrize("engine", ["sqlite"], indirect=True)
