@@ -14,7 +14,7 @@ run: .venv/installed  ## Start the service on SQLite, with an example model the 
 	$(BIN)/sortal serve --example
 
 test: .venv/installed  ## Run the tests; also on PostgreSQL if SORTAL_TEST_POSTGRES_URL is set
-	$(BIN)/pytest --numprocesses 3 --dist worksteal $(PYTEST_OPTIONS)
+	$(BIN)/pytest --numprocesses 3 --dist loadgroup --no-loadscope-reorder $(PYTEST_OPTIONS)
 
 test-bounds: .venv/installed  ## The kernels' tests, compiled afresh with their bounds checked
 	cache=$$(mktemp -d); trap 'rm -rf "$$cache"' EXIT; \

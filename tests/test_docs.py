@@ -35,7 +35,7 @@ def clone(tmp_path_factory):
     program, serve, *arguments = make_would_run("run")
     assert serve == "serve"
     with Server(
-        folder, *arguments, command=folder / program, api_key=None, data_dir=None
+        folder, *arguments, command=folder / program, api_key=None, data_dir=None, job_warm_up=None
     ) as server:
         eventually(lambda: "/predict" in server.log.read_text())
         yield server

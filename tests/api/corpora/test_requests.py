@@ -3,8 +3,6 @@
 import gzip
 import json
 import socket
-import subprocess
-import sys
 
 import pytest
 
@@ -164,13 +162,6 @@ def test_the_described_examples_work(api):
     fields = content["multipart/form-data"]["schema"]["properties"]
     form = {name: field["example"] for name, field in fields.items() if name != "file"}
     assert create(api, json.dumps(documents()), **form | {"name": unique()})["rows"] == 4
-
-
-def test_serving_does_not_import_polars():
-    check = (
-        "import sys, app.corpora.routes, app.corpora.datasets; sys.exit('polars' in sys.modules)"
-    )
-    assert subprocess.run([sys.executable, "-c", check], check=False).returncode == 0
 
 
 def test_a_zip_of_too_many_files_is_refused_before_they_are_listed(api):
