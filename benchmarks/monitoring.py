@@ -14,8 +14,8 @@ import psutil
 
 from benchmarks.harness import arguments, inputs_of, show, sortal
 from benchmarks.load import BULK, in_format, load, on_first_core
-from drills.traffic import AS_SHIPPED, repeating
-from tests.server import Server
+from drills.traffic import repeating
+from tests.server import AS_SHIPPED, Server
 
 MOST_COST, POLL_SECONDS = 0.15, 2
 

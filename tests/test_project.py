@@ -48,6 +48,14 @@ def test_each_process_imports_only_what_it_needs():
     assert not loaded_by("import app.cli.main") & {"numpy", "sqlalchemy", "pydantic"}
 
 
+def test_the_benchmarks_and_drills_still_import():
+    """No test runs them. The two that are left out are servers."""
+    files = [*ROOT.glob("benchmarks/*.py"), *ROOT.glob("drills/*.py")]
+    names = {f"{file.parent.name}.{file.stem}" for file in files if file.stem != "__init__"}
+    names -= {"benchmarks.peer_server", "benchmarks.unmonitored"}
+    assert loaded_by(f"import sys; sys.path[0] = {str(ROOT)!r}; import {', '.join(names)}") >= names
+
+
 def test_the_migrations_make_the_declared_schema(server):
     with server.session() as session:
         context = MigrationContext.configure(session.connection())
