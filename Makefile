@@ -21,7 +21,7 @@ test-bounds: .venv/installed  ## The kernels' tests, compiled afresh with their 
 		NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR="$$cache" $(BIN)/pytest tests/models \
 		tests/test_posterior_json.py
 
-bench: .venv/installed  ## Speed beside the peers: about an hour, or name some, as in PARTS=serving
+bench: .venv/installed  ## Speed beside the peers: about 35 minutes, or name some, as in PARTS=serving
 	$(UV) pip install --quiet --python .venv --constraint requirements.txt --group peers
 	$(UV) venv --quiet --allow-existing --python $(PYTHON) .mlserver
 	$(UV) pip install --quiet --python .mlserver --group mlserver \
