@@ -32,6 +32,7 @@ def feedback(
     if file and is_table(file) and not only_text:
         fail("Upload a table with `sortal corpora upload`, and give it with --corpus.", MISUSE)
     if corpus and not (documents or file or label):
+        _check_kinds(model, version, corpus)
         rows = [row for row in connect().rows(corpus)["items"] if row["label"]]
         inputs, labels = [row["values"] for row in rows], [row["label"] for row in rows]
     elif label and not corpus:
@@ -60,6 +61,19 @@ def monitor(
         "live_accuracy": client.live_accuracy(model, window=window),
     }
     output.answer(replies, as_json, lambda _: _report(**replies))
+
+
+def _check_kinds(model: str, version: str, corpus: str) -> None:
+    """A number comes back as `3.0`, however it was typed, and that is not the category `3`."""
+    from app.corpora.names import match
+
+    numbers = [c["name"] for c in connect().corpus(corpus)["columns"] if c["kind"] == "number"]
+    for column in connect().version(model, version)["columns"]:
+        if column["kind"] != "number" and (name := match(column["name"], numbers)):
+            fail(
+                f"The corpus has numbers in {name!r}, where the model has a {column['kind']} "
+                f"column. Upload it with --kind {name}={column['kind']}."
+            )
 
 
 def _report(

@@ -131,7 +131,7 @@ def _store(name: str, file: Path, options: dict[str, Any]) -> int:
     stored = (client.replace if earlier else client.upload)(name, source(file), **options)
     output.note(corpus_line(stored))
     output.warn(stored["warnings"])
-    if earlier and earlier["change"] not in ("upload", "replace", "restore"):
+    if earlier and earlier["change"] not in ("upload", "replace"):
         lost = f"Changes that were made on the server stay behind in version {earlier['version']}."
         output.warn([f"The file replaces every row. {lost}"])
     return stored["version"]

@@ -43,7 +43,7 @@ _DATE = "|".join(
 )
 _TIME = r"([0-9]{1,2}):([0-9]{2})(:[0-9]{2}(?:[.,][0-9]+)?)? ?([ap]m)?"
 _ZONE = "(z|utc|[a-z]{1,3}t)?([+-][0-9]{2}(?::?[0-9]{2})?)?"
-# Hours east of UTC: the zones of e-mail (RFC 5322), and others whose names are not in doubt.
+# Hours east of UTC: the zones of e-mail (RFC 5322), and others as they are usually meant.
 _ZONE_NAMES = {
     -10: "hst", -9: "akst", -8: "pst akdt", -7: "mst pdt", -6: "cst mdt", -5: "est cdt", -4: "edt",
     0: "z ut utc gmt wet", 1: "cet bst west", 2: "cest eet sast", 3: "eest", 8: "hkt sgt awst",

@@ -58,11 +58,12 @@ def roll_back(session: Session, *, model: str, alias: str, actor: str, force: bo
     return point(session, model=model, alias=alias, number=number, actor=actor, action="rollback")
 
 
-def rolled_back(session: Session, *, model: str) -> Version | None:
-    """The version that production's last move undid, if that was a rollback."""
-    move = session.scalars(history(model=model, alias=PRODUCTION).limit(1)).one()
-    is_undoing = move.action == "rollback"
-    return session.get(Version, (model, move.previous_version)) if is_undoing else None
+def undone_promotion(session: Session, *, model: str) -> AliasMove | None:
+    """The promotion that production's last move undid, if that was a rollback."""
+    moves = history(model=model, alias=PRODUCTION)
+    last = session.scalars(moves.limit(1)).one()
+    promotions = moves.filter_by(action="set", version=last.previous_version)
+    return session.scalar(promotions.limit(1)) if last.action == "rollback" else None
 
 
 def remove(session: Session, *, model: str, alias: str, actor: str) -> None:

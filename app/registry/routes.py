@@ -89,7 +89,9 @@ def set_alias(
     actor: Actor,
 ) -> Any:
     """Promote a version. One that cannot be loaded is refused, and the old one goes on serving."""
-    number = run_on_loop(cache.named, model, body.version).entry.number
+    with database.read() as session:  # the cache may lag behind another replica's alias
+        number = lookup.resolve(session, model=model, reference=str(body.version)).number
+    run_on_loop(cache.get, model, number)
     with database.write() as session:
         return aliases.promote(
             session, model=model, alias=alias, number=number, actor=actor, force=body.force

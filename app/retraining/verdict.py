@@ -4,18 +4,17 @@ from typing import Any
 
 import numpy as np
 
-from app.corpora.tables import CorpusVersion
 from app.errors import SortalError
 from app.insight.subject import Subject
-from app.registry import aliases
 from app.registry.compatibility import breaking_changes
-from app.registry.tables import Version
 from app.retraining.schemas import Promotion
 from models.validation import evaluation, metrics
 
 
 def judge(production: Subject, challenger: Subject, *, min_rows: int) -> Promotion:
     """By the challenger's out-of-fold posteriors, on the rows that production never saw."""
+    from app.retraining.rollbacks import doubtful_labels  # brings in Polars
+
     number, corpus = production.version.number, challenger.corpus(None)
 
     def declined(reason: str, detail: str, **more: Any) -> Promotion:
@@ -27,13 +26,13 @@ def judge(production: Subject, challenger: Subject, *, min_rows: int) -> Promoti
             f"The new version {' and '.join(changes)}. If its callers are ready for that, move "
             "the alias with force.",
         )
-    if undone := _rolled_back_on(production, corpus):
+    if doubt := doubtful_labels(production, corpus):
         return declined(
             "rolled_back",
-            f"Version {undone.number} was rolled back, and the corpus still has the changes that "
-            f"it learned from. To undo them, POST /v1/corpora/{undone.corpus}/versions/"
-            f"{production.version.corpus_version}/restore. If they are right, move the alias "
-            "yourself.",
+            f"Version {doubt.version} was rolled back, and the corpus still has {doubt.labels:,} "
+            f"of the labels that came with it. To undo them, POST /v1/corpora/{corpus.corpus.name}"
+            f"/versions/{production.version.corpus_version}/restore. If they are right, move the "
+            "alias yourself.",
         )
     try:
         dataset = production.rows(corpus)
@@ -72,17 +71,3 @@ def judge(production: Subject, challenger: Subject, *, min_rows: int) -> Promoti
         versions=figures,
         difference=difference,
     )
-
-
-def _rolled_back_on(production: Subject, corpus: CorpusVersion) -> Version | None:
-    """The last version to be rolled back, if `corpus` builds on changes that were new to it.
-
-    Judged by its own bad labels, a version trained on them would look better than production.
-    """
-    own = production.training_corpus
-    with production.database.read() as session:
-        undone = aliases.rolled_back(session, model=production.version.model)
-        theirs = undone and session.get(CorpusVersion, undone.corpus_version_id or 0)
-    if not (own and theirs and own.corpus_id == theirs.corpus_id == corpus.corpus_id):
-        return None
-    return undone if own.number < theirs.number and corpus.base <= theirs.number else None

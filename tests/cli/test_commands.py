@@ -235,3 +235,11 @@ def test_a_table_of_true_labels_is_feedback(sortal, model):
     sortal("corpora", "upload", name, "-", "--label-column", "queue", stdin=rows)
     assert "2 inputs; version 1 gets 1 right" in sortal("feedback", model, "--corpus", name).stdout
     assert "--label" in sortal("feedback", model, "a document", status=2).stderr
+
+
+def test_feedback_never_turns_a_code_into_a_number(sortal):
+    name, rows = unique(), "floor,label\n1,a\n2,b\n1,a\n2,b\n"
+    sortal("train", "-", "-m", name, "--kind", "floor=category", *BAYES, stdin=rows)
+    assert "gets 4 right" in sortal("feedback", name, "--corpus", name).stdout
+    sortal("corpora", "upload", later := unique(), "-", stdin=rows)
+    assert "--kind floor=category" in sortal("feedback", name, "--corpus", later, status=1).stderr

@@ -18,6 +18,7 @@ from models.classifiers.logistic.likelihood import Likelihood, Lines, Point
 FORCING = 0.03
 MAX_ITERATIONS = 200
 MAX_HESSIAN = 2000  # rows: 32 MB
+MAX_PRODUCTS = 2e9  # to build one from sparse columns: a few seconds
 # Every few sweeps, leap to a mix of the latest iterates. Correlated columns need a long memory.
 ANDERSON_SWEEPS, ANDERSON_MEMORY = 5, 40
 
@@ -191,7 +192,9 @@ class Coordinates:
         pairs = lines._replace(used=lines.used[places])
         start, slope = point.coefficients[places, outputs], gradient[places, outputs]
         step = np.zeros_like(gradient)
-        if self.is_crawling and len(start) <= MAX_HESSIAN:
+        entries = float((lines.starts[pairs.used + 1] - lines.starts[pairs.used]).sum())
+        is_affordable = len(start) <= MAX_HESSIAN and entries**2 / len(shares) <= MAX_PRODUCTS
+        if self.is_crawling and is_affordable:
             hessian = self.likelihood.hessian_of_pairs(point, pairs, outputs)
             hessian[np.diag_indices(len(start))] += penalty.ridge * (places > 0)
             end = _lasso(hessian, slope, start.copy(), penalty.lasso * (places > 0), negligible)

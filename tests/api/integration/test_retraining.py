@@ -92,11 +92,13 @@ def test_retraining_does_not_bring_back_the_rows_of_a_version_that_was_rolled_ba
     append(api, first, documents(120, "new", 1))
     assert retrain(api, first, promote=True)[2] == 2
     ok(api.post(f"/v1/models/{first['model']}/aliases/production/rollback"))
+    ok(api.delete(f"/v1/models/{first['model']}/versions/2"), 204)
+    ok(api.post(f"/v1/corpora/{first['corpus']}/versions/2/restore"), 201)  # the same bad rows
     _, promotion, production = retrain(api, first, promote=True)
     assert (promotion["reason"], production) == ("rolled_back", 1)
 
     restore = f"/v1/corpora/{first['corpus']}/versions/1/restore"
-    assert restore in promotion["detail"]
+    assert restore in promotion["detail"] and "120 of the labels" in promotion["detail"]
     assert ok(api.post(restore), 201)["rows"] == 200
     append(api, first, documents(120, "other", 2))
     _, promotion, production = retrain(api, first, promote=True)
