@@ -76,9 +76,10 @@ class Bins(Stored):
     def names(self) -> list[str]:
         if self.levels is not None:
             return [*self.levels, "(other)", "(missing or unseen)"]
+        # An edge just below the next one stands for "less than" that. NaN follows the last.
         signs = [
             "<" if np.nextafter(edge, following) == following else "≤"
-            for edge, following in zip(self.edges, [*self.edges[1:], np.inf], strict=False)
+            for edge, following in zip(self.edges, [*self.edges[1:], np.nan], strict=False)
         ]
         ends = [self.edges[at + (sign == "<")] for at, sign in enumerate(signs)]
         names = [f"{sign} {end:.10g}" for sign, end in zip(signs, ends, strict=True)]

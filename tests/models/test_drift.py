@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from models.drift import Bins, Reference
@@ -36,6 +36,7 @@ def test_a_shift_is_drift_only_from_a_hundred_rows():
 
 
 @given(st.lists(NUMBERS, min_size=1), st.lists(NUMBERS))
+@example([np.finfo(float).max], [])
 def test_every_number_falls_in_one_named_bin(seen, later):
     bins = Bins.fit(TableColumn("x", None), np.array(seen))
     assert Bins.model_validate_json(bins.model_dump_json()) == bins
