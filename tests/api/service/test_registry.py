@@ -1,5 +1,5 @@
 import pytest
-from sqlalchemy import func, select, update
+from sqlalchemy import func, select
 
 from app.blobs import Blob, BlobChunk
 from app.registry.service import find_version
@@ -96,7 +96,9 @@ def test_a_deleted_model_takes_its_files_and_never_answers_again(server, api, mo
 def test_a_damaged_version_says_so_and_is_not_promoted(server, api, model):
     with server.session() as session:
         file_id = find_version(session, model=model.split("/")[-1], number=2).file_id
-        session.execute(update(BlobChunk).filter_by(blob_id=file_id).values(data=b"rot"))
+        chunk = session.get(BlobChunk, (file_id, 0))
+        # Still a model that loads, so only the checksum can tell.
+        chunk.data = chunk.data.replace(b'"billing"', b'"bilding"')
     asked = api.post(f"{model}/predict", json={"inputs": ["a"], "version": 2})
     for reply in (asked, promote(api, model, 2)):
         assert refused(reply, 503)["code"] == "damaged_model"
