@@ -22,7 +22,7 @@ class Callers:
     """They retry as real callers should, and remember what was acknowledged."""
 
     def __init__(self, server):
-        self.api = server.client()
+        self.api, self.log = server.client(), server.log
         self.base = upload(self.api, documents(BASE_ROWS))
         self.model = train(self.api, self.base, **QUICK)["model"]
         self.path = f"/v1/models/{self.model}"
@@ -39,8 +39,12 @@ class Callers:
             time.sleep(0.1)
         is_done = reply.status_code == 409 and reply.json()["code"] == "already_done"
         is_gone = reply.status_code == 404 and method == "DELETE"
-        assert reply.is_success or is_done or is_gone, reply.text
+        assert reply.is_success or is_done or is_gone, f"{reply.text}\n{self.tracebacks()}"
         return reply
+
+    def tracebacks(self):
+        """The log goes with the drill's folder."""
+        return [line for line in self.log.read_text().splitlines() if '"traceback"' in line]
 
     def change_corpora(self):
         name = unique()
@@ -75,7 +79,11 @@ class Callers:
 def drill(folder, database_url, *, kills, seed):
     draw, struck, orphans = random.Random(seed), Counter(), 0
     # Attempts are not to run out here, so that every job must succeed in the end.
-    settings = AS_SHIPPED | {"job_attempts": kills + 1, "job_lease_seconds": 5}
+    settings = AS_SHIPPED | {
+        "log_level": "debug",
+        "job_attempts": kills + 1,
+        "job_lease_seconds": 5,
+    }
     with Server(folder, "--workers", "2", database_url=database_url, **settings) as server:
         callers = Callers(server)
         steps = (callers.change_corpora, callers.retrain, callers.promote, callers.predict)
